@@ -1,0 +1,167 @@
+import { existsSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import * as v from 'valibot';
+import { UserError } from '../errors.ts';
+import type { Game } from '../games/game.ts';
+import { loadGame } from '../games/load.ts';
+import { HOUR, MINUTE, SECOND } from '../text/duration.ts';
+import { parseSize } from '../text/size.ts';
+import { lobbyDefaults } from './defaults.ts';
+import type { MemberConfig } from './lobby.ts';
+import { fill } from './placeholders.ts';
+import { check, command, duration, parsed, readToml, table, template, wholeNumber } from './toml.ts';
+
+const MOST_LOBBIES = 256;
+
+/** Tables that belong to one feature each, which checks its own with `section`. */
+const SECTIONS = ['schedule', 'sync', 'web', 'webhook', 'systemd', 'nomad'] as const;
+type SectionName = (typeof SECTIONS)[number];
+
+export interface RingConfig {
+  /** The config file. */
+  path: string;
+  /** The state directory, which holds one directory a lobby. */
+  dir: string;
+  game: Game;
+  /** In ring order. */
+  lobbies: MemberConfig[];
+  sections: Partial<Record<SectionName, unknown>>;
+}
+
+const lobbyNumber = wholeNumber(1, 9999);
+
+/** Keys that the whole ring may set, and a `[lobby.N]` table for one lobby. */
+const perLobby = v.partial(
+  v.object({
+    command: command,
+    name: template,
+    password: v.string(),
+    port: wholeNumber(1, 65535),
+    capacity: wholeNumber(1, 100_000),
+    workdir: template,
+    env: v.record(v.string(), template),
+    listen: v.array(template, 'should be a list, such as ["10.0.0.5:{port}"]'),
+    maxfails: wholeNumber(0, 1_000_000),
+    minuptime: duration,
+    timeout: duration,
+    holdertimeout: duration,
+    admintimeout: duration,
+    readytimeout: duration,
+    draintimeout: duration,
+    prepare: command,
+    preparetimeout: duration,
+    idlecpu: wholeNumber(1, 100),
+    logsize: parsed(parseSize),
+    logcap: parsed(parseSize),
+    debug: v.boolean(),
+  }),
+).entries;
+
+const NOT_LOBBIES = `should be a count from 1 to ${MOST_LOBBIES}, or a list of different lobby numbers such as [1, 2, 5]`;
+
+const schema = table({
+  game: v.string(),
+  lobbies: v.optional(
+    v.pipe(
+      v.union([wholeNumber(1, MOST_LOBBIES), v.array(lobbyNumber)], NOT_LOBBIES),
+      v.transform((value) => (Array.isArray(value) ? value : Array.from({ length: value }, (_, index) => index + 1))),
+      v.check((ids) => ids.length > 0 && ids.length <= MOST_LOBBIES && new Set(ids).size === ids.length, NOT_LOBBIES),
+    ),
+    1,
+  ),
+  dir: v.optional(v.pipe(v.string(), v.nonEmpty('should name a directory')), 'state'),
+  brake: v.optional(duration),
+  ...perLobby,
+  lobby: v.optional(v.record(v.string(), table(perLobby), 'should be tables, such as [lobby.2]'), {}),
+  ...v.entriesFromList(SECTIONS, v.optional(v.unknown())),
+});
+
+export function loadRing(file: string): RingConfig {
+  const path = resolve(file);
+  if (!existsSync(path)) {
+    throw new UserError(`${path} does not exist; write one with "lobbyring init GAME", or name another with --config`);
+  }
+  const data = readToml(path, schema);
+  const stray = Object.keys(data.lobby).find((key) => !data.lobbies.some((id) => String(id) === key));
+  if (stray !== undefined) {
+    throw new UserError(`${path}: lobby.${stray}: no such lobby; add it to "lobbies", or remove the table`);
+  }
+  try {
+    const game = loadGame(data.game, dirname(path));
+    const dir = resolve(dirname(path), data.dir);
+    const lobbies = data.lobbies.map((id) => member(data, id, game, dirname(path), join(dir, String(id))));
+    checkPorts(lobbies);
+    return { path, dir, game, lobbies, sections: Object.fromEntries(SECTIONS.map((name) => [name, data[name]])) };
+  } catch (error) {
+    throw error instanceof UserError ? new UserError(`${path}: ${error.message}`) : error;
+  }
+}
+
+function member(data: v.InferOutput<typeof schema>, id: number, game: Game, base: string, dir: string): MemberConfig {
+  const own = data.lobby[String(id)] ?? {};
+  const set = { ...data, ...own };
+  const defaults = lobbyDefaults(game);
+  const firstPort = data.port ?? (game.init.port || undefined);
+  const port = own.port ?? (firstPort === undefined ? undefined : firstPort + id - 1);
+  const capacity = set.capacity ?? game.capacity;
+  const values = { lobby: id, port, capacity, dir, host: hostname() };
+  const env = Object.entries({ ...data.env, ...own.env }).map(([key, text]) => [key, fill(text, values)] as const);
+  if (!set.command && !game.launch) {
+    throw new UserError('command: missing; give the server and its arguments, such as ["server", "--port", "{port}"]');
+  }
+  if (port === undefined && [...(set.command ?? []), ...(set.listen ?? [])].some((word) => word.includes('{port}'))) {
+    throw new UserError('port: missing, and {port} needs it');
+  }
+  return {
+    ...defaults,
+    session: fill(set.name ?? 'Lobby {lobby}', values),
+    password: set.password ?? '',
+    exe: set.command ?? [],
+    flagdir: join(dir, 'flag'),
+    specdir: join(dir, 'spec'),
+    statdir: join(dir, 'stat'),
+    logdir: join(dir, 'log'),
+    listen: (set.listen ?? []).map((address) => fill(address, values)),
+    maxfails: set.maxfails ?? defaults.maxfails,
+    minuptime: set.minuptime ?? defaults.minuptime,
+    admintimeout: set.admintimeout,
+    timeout: set.timeout ?? 15 * MINUTE,
+    readytimeout: set.readytimeout,
+    debug: set.debug ?? false,
+    capacity,
+    cwd: resolve(base, fill(set.workdir ?? '.', values)),
+    env: Object.fromEntries(env),
+    draintimeout: set.draintimeout ?? defaults.draintimeout,
+    prepare: set.prepare ?? [],
+    preparetimeout: set.preparetimeout ?? defaults.preparetimeout,
+    idlecpu: set.idlecpu,
+    logsize: set.logsize ?? defaults.logsize,
+    logcap: set.logcap ?? defaults.logcap,
+    ring: { id, dir, port, brake: data.brake ?? 15 * SECOND, holdertimeout: set.holdertimeout ?? 15 * HOUR },
+  };
+}
+
+function checkPorts(lobbies: readonly MemberConfig[]): void {
+  for (const { ring } of lobbies) {
+    if (ring.port === undefined) continue;
+    if (ring.port > 65535) throw new UserError(`port: lobby ${ring.id} would get ${ring.port}; the highest is 65535`);
+    const first = lobbies.find((other) => other.ring.port === ring.port)?.ring.id;
+    if (first !== ring.id) throw new UserError(`port: lobbies ${first} and ${ring.id} would both get ${ring.port}`);
+  }
+}
+
+/** One feature's table, checked by that feature's schema. Undefined if the config has none. */
+export function section<T>(config: RingConfig, name: SectionName, schema: v.GenericSchema<unknown, T>): T | undefined {
+  const data = config.sections[name];
+  if (data === undefined) return undefined;
+  return check(config.path, v.record(v.string(), schema), { [name]: data })[name];
+}
+
+/** The lobby that a command's argument names. */
+export function findLobby(config: RingConfig, name: string): MemberConfig {
+  const found = config.lobbies.find((lobby) => String(lobby.ring.id) === name);
+  if (found) return found;
+  const known = config.lobbies.map((lobby) => lobby.ring.id).join(', ');
+  throw new UserError(`there is no lobby "${name}"; ${config.path} has ${known}`);
+}

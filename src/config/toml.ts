@@ -1,0 +1,87 @@
+import { readFileSync, statSync } from 'node:fs';
+import { parse, TomlError } from 'smol-toml';
+import * as v from 'valibot';
+import { describeError, errorCode, UserError } from '../errors.ts';
+import { parseDuration } from '../text/duration.ts';
+import { printable } from '../text/terminal.ts';
+import { checkPlaceholders } from './placeholders.ts';
+
+const LARGEST_FILE = 1024 * 1024;
+const SECRET_KEY = /password|secret|token|url|(^|\.)env(\.|$)/i;
+
+/** Reads a TOML file into a checked value. A fault names the file, the key and the fix. */
+export function readToml<S extends v.GenericSchema>(path: string, schema: S): v.InferOutput<S> {
+  let data: unknown;
+  try {
+    const file = statSync(path);
+    if (!file.isFile()) throw new UserError('not a regular file');
+    if (file.size > LARGEST_FILE) throw new UserError('larger than the limit of 1 MiB');
+    data = parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)));
+  } catch (error) {
+    if (errorCode(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
+      throw new UserError(`${path}: not UTF-8 text; save it as UTF-8`);
+    }
+    if (!(error instanceof TomlError)) throw new UserError(`${path}: ${describeError(error)}`);
+    // The library's message goes on to quote the line, which may hold a password.
+    const reason = error.message.split('\n')[0]?.replace('Invalid TOML document: ', '');
+    throw new UserError(
+      `${path}:${error.line}:${error.column}: not valid TOML: ${reason} (text needs "straight quotes")`,
+    );
+  }
+  return check(path, schema, data);
+}
+
+/** Checks a value against a schema. `source` names where it came from, for the message. */
+export function check<S extends v.GenericSchema>(source: string, schema: S, data: unknown): v.InferOutput<S> {
+  const result = v.safeParse(schema, data, { abortPipeEarly: true });
+  if (result.success) return result.output;
+  throw new UserError(result.issues.map((issue) => `${source}: ${printable(explain(issue))}`).join('\n'));
+}
+
+function explain(issue: v.GenericIssue): string {
+  const key = v.getDotPath(issue) ?? '';
+  if (issue.type === 'strict_object' && issue.expected === 'never') return `${key}: unknown key; ${issue.message}`;
+  if (issue.input === undefined) return `${key}: missing, and required`;
+  if (issue.type === 'strict_object') return `${key}: should be a table, such as [${key}]`;
+  if (!issue.message.startsWith('Invalid ')) return `${key}: ${issue.message}`;
+  const found = SECRET_KEY.test(key) ? '' : `, not ${issue.received}`;
+  return `${key}: should be ${issue.expected === 'string' ? 'text in quotes' : (issue.expected ?? issue.type)}${found}`;
+}
+
+/** A table that refuses unknown keys, and lists the known ones when it does. */
+export function table<E extends v.ObjectEntries>(entries: E): v.StrictObjectSchema<E, string> {
+  return v.strictObject(entries, `the keys here are ${Object.keys(entries).join(', ')}`);
+}
+
+/** Text that a parser turns into a value. The parser refuses by throwing a UserError. */
+export function parsed<T>(parser: (text: string) => T): v.GenericSchema<string | number, T> {
+  return v.pipe(
+    v.union([v.string(), v.number()], (issue) => `should be text in quotes, not ${issue.received}`),
+    v.rawTransform(({ dataset, addIssue, NEVER }) => {
+      try {
+        return parser(String(dataset.value));
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        addIssue({ message: error.message });
+        return NEVER;
+      }
+    }),
+  );
+}
+
+export const duration = parsed(parseDuration);
+
+/** Text that may hold placeholders such as {port}. */
+export const template = parsed(checkPlaceholders);
+
+export function wholeNumber(least: number, most: number): v.GenericSchema<number> {
+  const message = (issue: v.BaseIssue<unknown>): string =>
+    `should be a whole number from ${least} to ${most}, not ${issue.received}`;
+  return v.pipe(v.number(message), v.integer(message), v.minValue(least, message), v.maxValue(most, message));
+}
+
+const NOT_A_COMMAND = 'should be a list of a program and its arguments, such as ["server", "--port", "{port}"]';
+export const command = v.pipe(
+  v.array(template, NOT_A_COMMAND),
+  v.check((words) => Boolean(words[0]), NOT_A_COMMAND),
+);

@@ -1,0 +1,25 @@
+import { getSystemErrorMap } from 'node:util';
+
+/** A fault that the operator can mend. Its message names the cause and the fix, and is shown with no stack. */
+export class UserError extends Error {}
+
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+/** An error in plain words: "permission denied" rather than "EACCES: permission denied, open '...'". */
+export function describeError(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const known = 'errno' in error && typeof error.errno === 'number' ? getSystemErrorMap().get(error.errno) : undefined;
+  return known?.[1] ?? error.message;
+}
+
+/** Runs a file operation whose target may be gone, and gives undefined if it is. */
+export function unlessMissing<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}

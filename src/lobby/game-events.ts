@@ -1,0 +1,44 @@
+import type { Kill, MatchFields, Score } from '../records/record.ts';
+
+/** What a line of a game's log means. */
+export type GameEvent =
+  | { type: 'ready' }
+  /** Someone is connecting. A join or leave with the same id settles it; with no id, any human's join does. */
+  | { type: 'arriving'; id?: string }
+  /** Players are a set by id, so a repeated join only updates `bot`. */
+  | { type: 'join'; id: string; bot: boolean; name?: string }
+  /** `repeat` marks a leave that the game may print for someone who is not counted, so that it is no drift. */
+  | { type: 'leave'; id: string; repeat?: true }
+  /** The game's own count of humans, which overrides the count of joins and leaves. */
+  | { type: 'count'; humans: number }
+  | { type: 'arena'; name: string }
+  /** A lobby setting changed. */
+  | { type: 'changed' }
+  /** A line that only a human causes. */
+  | { type: 'life' }
+  /** The server is of no more use: the run ends as disconnected. */
+  | { type: 'fatal' }
+  /** A line that should have been JSON, and was not. */
+  | { type: 'garbled' }
+  | MatchEvent;
+
+export type MatchEvent =
+  /**
+   * A match is in progress. With no id, or another id than the current match's, it ends that match and starts the
+   * next. With the same id it replaces the fields, and the kills unless it has fewer than were collected.
+   */
+  | {
+      type: 'match';
+      id?: string;
+      /** The match's time by the log. Without it, a live match takes the clock's. */
+      at?: number;
+      fields?: MatchFields;
+      kills?: Kill[];
+      /** Subtracted from each kill's `roundStartTime` and `killTime` in the record. */
+      origin?: number;
+    }
+  /** Team scores merge into the current match. A player's score replaces that player's earlier one. */
+  | { type: 'score'; team0Score?: number; team1Score?: number; player?: Score }
+  /** Outside a match, as in a warm-up, a kill is not recorded. */
+  | { type: 'kill'; kill: Kill }
+  | { type: 'match-end' };

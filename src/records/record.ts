@@ -1,0 +1,63 @@
+/**
+ * A match record, as stored. Snapshot VR's have every field up to `killTime`, and no `game`. Other games' have
+ * `game`, and only what their logs really say.
+ */
+export interface MatchRecord extends MatchFields {
+  /** Absent when the match came from a replayed log with no dates. */
+  '@timestamp'?: string;
+  matchId?: string;
+  game?: string;
+  killData: Kill[];
+  /** Cut off by a stop, or by a non-zero or unknown exit. */
+  partial?: true;
+}
+
+export interface MatchFields {
+  arenaName?: string;
+  team0Score?: number;
+  team1Score?: number;
+  gameMode?: number;
+  version?: string;
+  /** The server's own final scores, one entry a player. */
+  scores?: Score[];
+}
+
+export interface Score {
+  id?: string;
+  name?: string;
+  isBot?: boolean;
+  score: number;
+}
+
+export interface Point {
+  x: number;
+  y: number;
+  z: number;
+}
+
+export interface Kill {
+  shooterId?: string;
+  shooterName?: string;
+  shooterTeam?: number;
+  shooterIsBot?: boolean;
+  enemyId?: string;
+  enemyName?: string;
+  enemyTeam?: number;
+  enemyIsBot?: boolean;
+  shooterLocation?: Point;
+  shotOrigin?: Point;
+  impactLocation?: Point;
+  impactLocationLocal?: Point;
+  impactCollider?: string;
+  enemyLocation?: Point;
+  roundNumber?: number;
+  /** Seconds into the match. */
+  roundStartTime?: number;
+  /** Seconds into the match. */
+  killTime?: number;
+  weapon?: string;
+  /** A death with no shooter, such as a fall. */
+  world?: true;
+  /** Marked, because a clean record has no ids to compare. */
+  suicide?: true;
+}

@@ -1,0 +1,19 @@
+import stringWidth from 'string-width';
+import { printable } from './terminal.ts';
+
+/** Rows as aligned columns, the first row being the heading. `rightAligned` holds column numbers. */
+export function formatTable(
+  rows: readonly (readonly string[])[],
+  rightAligned: ReadonlySet<number> = new Set(),
+): string {
+  const cells = rows.map((row) => row.map((cell) => printable(cell)));
+  const widths: number[] = [];
+  for (const row of cells) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
+  }
+  const pad = (cell: string, column: number): string => {
+    const room = ' '.repeat((widths[column] ?? 0) - stringWidth(cell));
+    return rightAligned.has(column) ? room + cell : cell + room;
+  };
+  return cells.map((row) => row.map(pad).join('   ').trimEnd()).join('\n');
+}

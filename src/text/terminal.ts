@@ -1,0 +1,17 @@
+const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text that cannot move a cursor, colour a terminal or reverse what follows it. Tabs stay only if asked for. */
+export function printable(text: string, keepTabs = false): string {
+  return text.replace(UNSAFE, (character) =>
+    keepTabs && character === '\t' ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** A value as an error message shows it: printable, short and in quotes. */
+export function quote(text: string, limit = 60): string {
+  return `"${printable(text.length > limit ? `${text.slice(0, limit)}...` : text)}"`;
+}
+
+export function plural(count: number, noun: string, many = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : many}`;
+}

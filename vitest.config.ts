@@ -1,0 +1,17 @@
+import { defineConfig } from 'vitest/config';
+
+// The limits only catch a hang: tests wait for conditions, and a loaded machine may be slow to meet them.
+const project = (name: string, include: string, exclude: string[], limit: number) => ({
+  test: { name, include: [include], exclude, testTimeout: limit, hookTimeout: limit },
+});
+
+export default defineConfig({
+  test: {
+    maxWorkers: 3,
+    projects: [
+      project('unit', 'test/**/*.test.ts', ['test/system/**', 'test/cluster/**'], 120_000),
+      project('system', 'test/system/**/*.test.ts', [], 600_000),
+      project('cluster', 'test/cluster/**/*.test.ts', [], 1_800_000),
+    ],
+  },
+});
