@@ -29,8 +29,10 @@ export interface Game {
   init: { command: string[]; port: number; notes: string[] };
   /** For a game whose command line lobbyring knows better than its operator. */
   launch?: Launcher;
-  /** A reader for one run. `memory` is what an earlier reader of the same run saved. */
-  reader(memory?: Json): LineReader;
+  /** The streams that its reader looks at. The first is where a saved log is taken to come from. */
+  streams: readonly [Stream, ...Stream[]];
+  /** A reader for one run. The session may be empty. `memory` is what an earlier reader of the same run saved. */
+  reader(context: { session: string }, memory?: Json): LineReader;
 }
 
 export interface Launcher {

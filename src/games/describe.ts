@@ -1,0 +1,27 @@
+import type { GameEvent } from '../lobby/game-events.ts';
+import { formatTime } from '../text/time.ts';
+
+function fieldsOf(event: GameEvent): object {
+  switch (event.type) {
+    case 'match':
+      return { id: event.id, at: event.at === undefined ? undefined : formatTime(event.at), ...event.fields };
+    case 'kill':
+      return event.kill;
+    case 'score':
+      return { team0Score: event.team0Score, team1Score: event.team1Score, ...event.player };
+    default:
+      return { ...event, type: undefined };
+  }
+}
+
+function show(value: unknown): string {
+  const text = typeof value === 'object' && value !== null ? Object.values(value).join(',') : String(value);
+  return /^[^\s"\\]+$/.test(text) ? text : JSON.stringify(text);
+}
+
+/** An event on one line, as `replay` prints it and a profile's examples expect it: `join id=0 bot=false`. */
+export function describeEvent(event: GameEvent): string {
+  const fields = Object.entries(fieldsOf(event)).filter(([, value]) => value !== undefined);
+  const type = event.type === 'match' ? 'match-start' : event.type;
+  return [type, ...fields.map(([key, value]) => `${key}=${show(value)}`)].join(' ');
+}

@@ -1,0 +1,33 @@
+const PLAYER = ['id', 'name', 'bot', 'spectator'];
+const side = (who: string): string[] => ['', 'Id', 'Name', 'Bot', 'Team', 'Location'].map((part) => who + part);
+
+/** What a rule may mean: the named groups that it reads, and those of which its pattern needs at least one. */
+export const MEANINGS = {
+  ready: { reads: [], needs: [] },
+  arriving: { reads: ['id', 'name', 'bot'], needs: [] },
+  join: { reads: PLAYER, needs: ['id', 'name'] },
+  details: { reads: PLAYER, needs: ['name', 'bot', 'spectator'] },
+  leave: { reads: ['id', 'name'], needs: ['id', 'name'] },
+  count: { reads: ['count', 'names'], needs: ['count', 'names'] },
+  life: { reads: ['id', 'name', 'bot'], needs: [] },
+  arena: { reads: ['arena'], needs: ['arena'] },
+  changed: { reads: [], needs: [] },
+  'match-start': { reads: ['arena', 'mode', 'version'], needs: [] },
+  kill: {
+    reads: [...side('shooter'), ...side('enemy'), 'weapon', 'world', 'suicide'],
+    needs: ['enemy', 'enemyId', 'enemyName'],
+  },
+  score: { reads: ['team0', 'team1', 'score', 'id', 'name'], needs: ['team0', 'team1', 'score'] },
+  'match-end': { reads: [], needs: [] },
+  'scores-follow': { reads: [], needs: [] },
+  fatal: { reads: [], needs: [] },
+  ignore: { reads: [], needs: [] },
+  omit: { reads: [], needs: [] },
+} satisfies Record<string, { reads: string[]; needs: string[] }>;
+
+export type Meaning = keyof typeof MEANINGS;
+
+export const TIME_GROUPS = ['year', 'month', 'day', 'hour', 'minute', 'second'];
+
+/** What a pattern's named groups caught. */
+export type Groups = Partial<Record<string, string>>;

@@ -1,0 +1,119 @@
+import { constants } from 'node:os';
+import * as v from 'valibot';
+import { command, duration, parsed, table, wholeNumber } from '../../config/toml.ts';
+import { describeError, UserError } from '../../errors.ts';
+import { quote } from '../../text/terminal.ts';
+import type { Stream } from '../game.ts';
+import { MEANINGS, type Meaning, TIME_GROUPS } from './meanings.ts';
+
+function checkPattern(source: string): string {
+  try {
+    new RegExp(source);
+  } catch (error) {
+    const hint = source.includes('(?P<') ? '; write a named group as (?<name>...)' : '';
+    throw new UserError(
+      `${quote(source)} is not a regular expression: ${describeError(error).split(': ').pop()}${hint}`,
+    );
+  }
+  return source;
+}
+
+function groupsOf(source: string): string[] {
+  return Object.keys(new RegExp(`${source}|`).exec('')?.groups ?? {});
+}
+
+/** A misspelt group would be dropped in silence, and with it a player. */
+function groupFault(source: string, means: Meaning[]): string | undefined {
+  const groups = groupsOf(source);
+  const read = [...new Set(means.flatMap((meaning): string[] => MEANINGS[meaning].reads))];
+  const stray = groups.find((group) => !read.includes(group));
+  if (stray !== undefined) {
+    const known = read.length > 0 ? `its groups are ${read.join(', ')}` : 'it reads none, so write (?:...)';
+    return `the group (?<${stray}>...) means nothing to "${means.join('", "')}"; ${known}`;
+  }
+  for (const meaning of means) {
+    const needs: string[] = MEANINGS[meaning].needs;
+    if (needs.length === 0 || needs.some((group) => groups.includes(group))) continue;
+    return `"${meaning}" needs a named group: ${needs.map((group) => `(?<${group}>...)`).join(' or ')}`;
+  }
+  return undefined;
+}
+
+function checkPrefix(source: string): string {
+  const stray = groupsOf(checkPattern(source)).find((group) => !TIME_GROUPS.includes(group));
+  if (stray === undefined) return source;
+  throw new UserError(`the group (?<${stray}>...) means nothing here; the groups are ${TIME_GROUPS.join(', ')}`);
+}
+
+function checkSignal(name: string): NodeJS.Signals {
+  const isSignal = (text: string): text is NodeJS.Signals => Object.hasOwn(constants.signals, text);
+  if (isSignal(name)) return name;
+  throw new UserError(`${quote(name)} is not a signal; write it like "SIGINT"`);
+}
+
+/** One of some words, or a list of them. */
+function words<W extends string>(known: readonly W[]): v.GenericSchema<W | W[], W[]> {
+  const message = (issue: v.BaseIssue<unknown>): string => `${issue.received} is not one of ${known.join(', ')}`;
+  return v.pipe(
+    v.custom<W | W[]>(() => true),
+    v.transform((value): unknown[] => [value].flat()),
+    v.array(v.picklist(known, message)),
+    v.minLength(1, `is empty; give one of ${known.join(', ')}`),
+  );
+}
+
+const flag = v.optional(
+  v.boolean((issue) => `should be true or false, not ${issue.received}`),
+  false,
+);
+
+const rule = v.pipe(
+  table({
+    means: words(Object.keys(MEANINGS) as Meaning[]),
+    pattern: parsed(checkPattern),
+    /** A leave that the game also prints for people who never joined. */
+    stray: flag,
+  }),
+  v.rawCheck(({ dataset, addIssue }) => {
+    const fault = dataset.typed && !dataset.issues && groupFault(dataset.value.pattern, dataset.value.means);
+    if (fault) addIssue({ message: fault });
+  }),
+);
+
+export const profileSchema = table({
+  name: v.optional(v.pipe(v.string(), v.regex(/^[\w.-]{1,64}$/, 'should be letters, digits, ".", "_" and "-"'))),
+  title: v.optional(v.string()),
+  evidence: v.optional(v.picklist(['server', 'log', 'reported', 'untested']), 'untested'),
+  capacity: v.optional(wholeNumber(1, 10_000), 16),
+  streams: v.optional(words<Stream>(['stdout', 'stderr']), ['stdout', 'stderr']),
+  terminal: flag,
+  console: flag,
+  playsonempty: flag,
+  keepschanges: flag,
+  readytimeout: v.optional(duration, '3m'),
+  admintimeout: v.optional(duration, '0'),
+  prefix: v.optional(parsed(checkPrefix), ''),
+  teams: v.optional(v.array(v.string(), 'should be a list of team names, such as ["red", "blue"]'), []),
+  examples: v.optional(v.string(), ''),
+  stop: v.optional(
+    table({
+      command: v.optional(v.string()),
+      signal: v.optional(parsed(checkSignal), 'SIGTERM'),
+      grace: v.optional(duration, '10s'),
+    }),
+    {},
+  ),
+  init: v.optional(
+    table({
+      command: v.optional(command, ['./server']),
+      port: v.optional(wholeNumber(1, 65_535), 27_015),
+      notes: v.optional(v.array(v.string(), 'should be a list of lines'), []),
+    }),
+    {},
+  ),
+  rule: v.optional(v.array(rule, 'should be written [[rule]], with two brackets, once for each rule'), []),
+});
+
+/** A profile as it is written: the keys of its TOML file. */
+export type Profile = v.InferInput<typeof profileSchema>;
+export type CheckedProfile = v.InferOutput<typeof profileSchema>;

@@ -1,0 +1,27 @@
+import { MINUTE, SECOND } from '../../text/duration.ts';
+import type { Game } from '../game.ts';
+import { launcher } from './launcher.ts';
+import { snapshotReader } from './reader.ts';
+
+/** In code rather than a profile, for its JSON lines and its command line. */
+export const snapshotVr: Game = {
+  name: 'snapshot-vr',
+  title: 'Snapshot VR',
+  evidence: 'reported',
+  capacity: 10,
+  playsOnEmpty: false,
+  keepsChanges: true,
+  terminal: false,
+  console: false,
+  stop: { signal: 'SIGTERM', grace: 10 * SECOND },
+  readyTimeout: 3 * MINUTE,
+  adminTimeout: 15 * MINUTE,
+  init: {
+    command: [],
+    port: 27002,
+    notes: ['With no command, the server is looked for in your home, this directory and your Steam libraries.'],
+  },
+  launch: launcher,
+  streams: ['stdout'],
+  reader: snapshotReader,
+};
