@@ -1,3 +1,4 @@
+export const TIME_GROUPS = ['year', 'month', 'day', 'hour', 'minute', 'second'];
 const PLAYER = ['id', 'name', 'bot', 'spectator'];
 const side = (who: string): string[] => ['', 'Id', 'Name', 'Bot', 'Team', 'Location'].map((part) => who + part);
 
@@ -6,13 +7,13 @@ export const MEANINGS = {
   ready: { reads: [], needs: [] },
   arriving: { reads: ['id', 'name', 'bot'], needs: [] },
   join: { reads: PLAYER, needs: ['id', 'name'] },
-  details: { reads: PLAYER, needs: ['name', 'bot', 'spectator'] },
-  leave: { reads: ['id', 'name'], needs: ['id', 'name'] },
+  details: { reads: [...PLAYER, 'connection'], needs: ['name', 'bot', 'spectator', 'connection'] },
+  leave: { reads: ['id', 'name', 'connection'], needs: ['id', 'name', 'connection'] },
   count: { reads: ['count', 'names'], needs: ['count', 'names'] },
   life: { reads: ['id', 'name', 'bot'], needs: [] },
   arena: { reads: ['arena'], needs: ['arena'] },
   changed: { reads: [], needs: [] },
-  'match-start': { reads: ['arena', 'mode', 'version'], needs: [] },
+  'match-start': { reads: ['arena', 'mode', 'version', ...TIME_GROUPS], needs: [] },
   kill: {
     reads: [...side('shooter'), ...side('enemy'), 'weapon', 'world', 'suicide'],
     needs: ['enemy', 'enemyId', 'enemyName'],
@@ -26,8 +27,6 @@ export const MEANINGS = {
 } satisfies Record<string, { reads: string[]; needs: string[] }>;
 
 export type Meaning = keyof typeof MEANINGS;
-
-export const TIME_GROUPS = ['year', 'month', 'day', 'hour', 'minute', 'second'];
 
 /** What a pattern's named groups caught. */
 export type Groups = Partial<Record<string, string>>;

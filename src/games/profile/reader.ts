@@ -4,7 +4,7 @@ import { stripColours, stripEscapes } from '../escapes.ts';
 import type { Json, LineReader, Stream } from '../game.ts';
 import { readKill } from './kills.ts';
 import type { Groups, Meaning } from './meanings.ts';
-import { type Player, Roster } from './roster.ts';
+import { Roster, type SavedRoster } from './roster.ts';
 import type { CheckedProfile } from './schema.ts';
 import { readStamp } from './stamp.ts';
 
@@ -18,7 +18,7 @@ interface Rule {
 }
 
 type Memory = {
-  players: Player[];
+  roster: SavedRoster;
   arena: string | null;
   /** The match's start on the log's own clock. */
   started: number | null;
@@ -36,7 +36,7 @@ export class ProfileReader implements LineReader {
   private readonly rules: Rule[];
   private readonly omitsAny: boolean;
   private readonly roster: Roster;
-  private readonly memory: Omit<Memory, 'players'>;
+  private readonly memory: Omit<Memory, 'roster'>;
 
   constructor(profile: CheckedProfile, saved?: Json) {
     this.profile = profile;
@@ -44,8 +44,8 @@ export class ProfileReader implements LineReader {
     this.prefix = new RegExp(`^(?:${profile.prefix})`, 's');
     this.rules = profile.rule.map((rule) => ({ ...rule, pattern: new RegExp(`^(?:${rule.pattern})$`, 's') }));
     this.omitsAny = profile.rule.some((rule) => rule.means.includes('omit'));
-    const { players = [], ...memory } = (saved ?? {}) as Partial<Memory>;
-    this.roster = new Roster(players);
+    const { roster, ...memory } = (saved ?? {}) as Partial<Memory>;
+    this.roster = new Roster(roster);
     this.memory = { arena: null, started: null, unscored: null, ...memory };
   }
 
@@ -63,7 +63,7 @@ export class ProfileReader implements LineReader {
   }
 
   save(): Memory {
-    return structuredClone({ players: this.roster.all(), ...this.memory });
+    return structuredClone({ roster: this.roster.save(), ...this.memory });
   }
 
   private find(raw: string): { rule: Rule; groups: Groups; time: Groups } | undefined {
@@ -92,7 +92,7 @@ export class ProfileReader implements LineReader {
       case 'join':
         return this.roster.join(groups);
       case 'details':
-        return this.roster.details(groups, !('bot' in groups));
+        return this.roster.details(groups);
       case 'leave':
         return this.roster.leave(groups, rule.stray);
       case 'count': {
@@ -135,8 +135,9 @@ export class ProfileReader implements LineReader {
 
   private startMatch(groups: Groups, time: Groups): GameEvent[] {
     const arena = this.arena(groups);
-    const { at, seconds } = readStamp(time);
-    this.memory.started = seconds ?? null;
+    const stamp = readStamp(time);
+    const at = readStamp(groups).at ?? stamp.at;
+    this.memory.started = stamp.seconds ?? null;
     const fields: MatchFields = {};
     if (this.memory.arena !== null) fields.arenaName = this.memory.arena;
     if (whole(groups.mode) !== undefined) fields.gameMode = whole(groups.mode);

@@ -6,9 +6,13 @@ export type Player = {
   name: string;
   bot: boolean;
   spectator: boolean;
+  /** A second id, for a game that names a player on the way in and only a connection on the way out. */
+  connection: string | null;
   /** Some games describe a player before the join. One who has left stays known, as a shot may still land. */
   state: 'described' | 'in' | 'left';
 };
+
+export type SavedRoster = { players: Player[]; connecting: string[] };
 
 /** How many players who are not in the game stay known. */
 const REMEMBERED = 64;
@@ -16,9 +20,16 @@ const REMEMBERED = 64;
 /** What a log has said about each player. The lobby keeps the count; this only ties the lines together. */
 export class Roster {
   private readonly players: Map<string, Player>;
+  /** Connections announced since the last join. */
+  private connecting: string[];
 
-  constructor(saved: Player[]) {
-    this.players = new Map(saved.map((player) => [player.id, { ...player }]));
+  constructor(saved: SavedRoster = { players: [], connecting: [] }) {
+    this.players = new Map(saved.players.map((player) => [player.id, { ...player }]));
+    this.connecting = saved.connecting;
+  }
+
+  save(): SavedRoster {
+    return { players: this.all(), connecting: this.connecting };
   }
 
   all(): Player[] {
@@ -34,13 +45,16 @@ export class Roster {
     if (id === undefined) return [];
     const player = this.describe(id, groups);
     player.state = 'in';
+    // Of two connections either could be this player's, and a wrong guess would lose someone who is still here.
+    if (this.connecting.length > 0)
+      player.connection = this.connecting.length === 1 ? (this.connecting[0] ?? null) : null;
+    this.connecting = [];
     return [joinOf(player)];
   }
 
-  /** With no id, the line names whoever joined last, if they have no name yet. */
-  details(groups: Groups, namesOnly: boolean): GameEvent[] {
-    const latest = this.all().findLast((player) => player.state === 'in');
-    const id = groups.id ?? (namesOnly ? (latest?.name === '' ? latest.id : undefined) : groups.name);
+  details(groups: Groups): GameEvent[] {
+    if (groups.connection !== undefined) this.connecting = [...this.connecting.slice(-1), groups.connection];
+    const id = groups.id ?? this.named(groups);
     if (id === undefined) return [];
     const { name, bot } = this.get(id) ?? {};
     const player = this.describe(id, groups);
@@ -48,7 +62,7 @@ export class Roster {
   }
 
   leave(groups: Groups, stray: boolean): GameEvent[] {
-    const id = groups.id ?? groups.name;
+    const id = groups.id ?? groups.name ?? this.all().findLast((player) => player.connection === groups.connection)?.id;
     if (id === undefined) return [];
     const player = this.get(id);
     const repeat = player?.state === 'left' || (stray && player?.state !== 'in');
@@ -63,10 +77,19 @@ export class Roster {
     return player !== undefined && (player.bot || player.state === 'left');
   }
 
+  /** A bare name belongs to whoever joined last, if they have none yet. With more, it is itself the id. */
+  private named(groups: Groups): string | undefined {
+    if (groups.name === undefined || 'bot' in groups || 'spectator' in groups) return groups.name;
+    const latest = this.all().findLast((player) => player.state === 'in');
+    return latest?.name === '' ? latest.id : undefined;
+  }
+
   private describe(id: string, groups: Groups): Player {
     const known = this.get(id);
     const player: Player =
-      known && known.state !== 'left' ? known : { id, name: '', bot: false, spectator: false, state: 'described' };
+      known && known.state !== 'left'
+        ? known
+        : { id, name: '', bot: false, spectator: false, connection: null, state: 'described' };
     player.name = groups.name ?? player.name;
     // A group that the pattern has but that caught nothing says "no"; one that it lacks says nothing.
     if ('bot' in groups) player.bot = groups.bot !== undefined;

@@ -106,7 +106,7 @@ export const profileSchema = table({
   init: v.optional(
     table({
       command: v.optional(command, ['./server']),
-      port: v.optional(wholeNumber(1, 65_535), 27_015),
+      port: v.optional(wholeNumber(0, 65_535), 0),
       notes: v.optional(v.array(v.string(), 'should be a list of lines'), []),
     }),
     {},
