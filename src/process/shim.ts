@@ -100,7 +100,9 @@ async function checkLoads(variables: { LD_PRELOAD: string }, fix: string): Promi
   try {
     const file = await realpath(library);
     const { stdout, stderr } = await execute('/bin/cat', ['/proc/self/maps'], { env: variables });
-    if (!stdout.includes(file)) throw new Error(stderr.trim());
+    // On a noexec mount the loader leaves the file mapped, though not as code.
+    const loaded = stdout.split('\n').some((line) => line.includes(' r-xp ') && line.endsWith(file));
+    if (!loaded) throw new Error(stderr.trim());
   } catch (error) {
     throw new UserError(`listen: cannot preload ${library}: ${describeError(error)}; ${fix}`);
   }
