@@ -19,7 +19,22 @@ export function bundledGames(): string[] {
 
 /** A bundled game by its name, or a profile by its path, which has a slash or ends in .toml. */
 export function loadGame(nameOrPath: string, baseDir: string): Game {
-  if (nameOrPath === snapshotVr.name) return snapshotVr;
+  return finished(loadDraft(nameOrPath, baseDir));
+}
+
+/** A game from a profile's keys. `source` names it in messages, and gives its name if it has none. */
+export function gameFromProfile(data: unknown, source: string): Game {
+  return finished(draft(source, () => check(source, profileSchema, data)));
+}
+
+/** A profile that may still be in the writing: good for a replay, and for a lobby once it has no gaps. */
+export interface Draft {
+  game: Game;
+  gaps: string[];
+}
+
+export function loadDraft(nameOrPath: string, baseDir: string): Draft {
+  if (nameOrPath === snapshotVr.name) return { game: snapshotVr, gaps: [] };
   const isPath = /\/|\.toml$/i.test(nameOrPath);
   if (!isPath && !bundledGames().includes(nameOrPath)) {
     throw new UserError(
@@ -27,12 +42,37 @@ export function loadGame(nameOrPath: string, baseDir: string): Game {
     );
   }
   const path = isPath ? resolve(baseDir, nameOrPath) : packagePath(`profiles/${nameOrPath}.toml`);
-  return build(readToml(path, profileSchema), path);
+  return draft(path, () => readToml(path, profileSchema));
 }
 
-/** A game from a profile's keys. `source` names it in messages, and gives its name if it has none. */
-export function gameFromProfile(data: unknown, source: string): Game {
-  return build(check(source, profileSchema, data), source);
+function finished({ game, gaps }: Draft): Game {
+  if (gaps.length > 0) throw new UserError(gaps.join('\n'));
+  return game;
+}
+
+function draft(source: string, read: () => CheckedProfile): Draft {
+  let profile: CheckedProfile;
+  try {
+    profile = read();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    // People count the tables in a file from 1.
+    const counted = (_: string, index: string, key?: string): string =>
+      `: [[rule]] number ${Number(index) + 1}${key ? `, ${key}` : ''}: `;
+    throw new UserError(error.message.replace(/: rule\.(\d+)(?:\.([^.:\s]+))?(?:\.\d+)?: /g, counted));
+  }
+  return { game: build(profile, source), gaps: gapsIn(profile).map((gap) => `${source}: rule: ${gap}`) };
+}
+
+/** Without these a lobby would never start, or would stop under its players, or would never be empty again. */
+function gapsIn(profile: CheckedProfile): string[] {
+  const meant = new Set(profile.rule.flatMap((rule) => rule.means));
+  const missing = (['ready', 'join', 'leave'] as const).filter(
+    (meaning) => !meant.has(meaning) && (meaning === 'ready' || !meant.has('count')),
+  );
+  return missing.map(
+    (meaning) => `none means "${meaning}"${meaning === 'ready' ? '' : ' or "count"'}; a lobby needs one`,
+  );
 }
 
 function build(profile: CheckedProfile, source: string): Game {

@@ -68,12 +68,15 @@ const flag = v.optional(
 );
 
 const rule = v.pipe(
-  table({
-    means: words(Object.keys(MEANINGS) as Meaning[]),
-    pattern: parsed(checkPattern),
-    /** A leave that the game also prints for people who never joined. */
-    stray: flag,
-  }),
+  v.strictObject(
+    {
+      means: words(Object.keys(MEANINGS) as Meaning[]),
+      pattern: parsed(checkPattern),
+      /** A leave that the game also prints for people who never joined. */
+      stray: flag,
+    },
+    'a rule has means, pattern and stray, and the keys of the whole profile go above the first table',
+  ),
   v.rawCheck(({ dataset, addIssue }) => {
     const fault = dataset.typed && !dataset.issues && groupFault(dataset.value.pattern, dataset.value.means);
     if (fault) addIssue({ message: fault });
