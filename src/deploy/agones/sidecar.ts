@@ -16,7 +16,9 @@ export interface GameServer extends ServerState {
 
 const watchLine = v.object({
   result: v.object({
-    object_meta: v.nullish(v.object({ annotations: v.nullish(v.record(v.string(), v.string())) })),
+    object_meta: v.nullish(
+      v.object({ annotations: v.nullish(v.record(v.string(), v.string())), deletion_timestamp: v.nullish(v.string()) }),
+    ),
     spec: v.nullish(v.object({ health: v.nullish(v.object({ period_seconds: v.nullish(v.number()) })) })),
     status: v.object({ state: v.string(), counters: v.nullish(v.record(v.string(), v.unknown())) }),
   }),
@@ -50,7 +52,8 @@ export class Sidecar {
         if (!parsed.success) throw new Error(`its watch gave ${quote(line, 200)}`);
         const { object_meta, spec, status } = parsed.output.result;
         yield {
-          state: status.state,
+          // A GameServer that is being deleted shows its last state, and takes no other.
+          state: Number(object_meta?.deletion_timestamp) > 0 ? 'Shutdown' : status.state,
           stamp: object_meta?.annotations?.['agones.dev/last-allocated'],
           healthPeriod: (spec?.health?.period_seconds ?? 0) * SECOND,
           counters: Object.keys(status.counters ?? {}),
