@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import { basename } from 'node:path';
+import * as v from 'valibot';
+import { parseKey } from '../publish/keys.ts';
+import { readAttribute } from '../records/attribute.ts';
+import { parseName } from '../records/names.ts';
+import type { Kill, MatchRecord } from '../records/record.ts';
+import { parseTime } from '../text/time.ts';
+
+const attribute = v.pipe(v.string(), v.parseJson(), v.object({ metadata: v.record(v.string(), v.string()) }));
+const SNAPSHOT_ID = /^(.*?)(\d\d?)\/\d\d?\/\d{4}\s/s;
+
+/** The metadata in a file's extended attribute. A copy, or a file system, may have none. */
+export function storedMetadata(path: string): Record<string, string> | undefined {
+  const result = v.safeParse(attribute, readAttribute(path));
+  return result.success ? result.output.metadata : undefined;
+}
+
+/** Snapshot VR's id is the lobby's name, then the date. Only the month tells "Lobby 1" in January from November. */
+export function lobbyInMatchId(record: MatchRecord): string | undefined {
+  const [, name, digits] = (record.game === undefined && SNAPSHOT_ID.exec(record.matchId ?? '')) || [];
+  const month = String(new Date(parseTime(record['@timestamp'] ?? '') ?? Number.NaN).getUTCMonth() + 1);
+  if (!digits?.endsWith(month)) return undefined;
+  return name + digits.slice(0, -month.length) || undefined;
+}
+
+export interface Origin {
+  lobby: string | undefined;
+  at: number | undefined;
+  /** Equal for the full, clean, shorter and pulled copies of a match. With the lobby, it names the match. */
+  identity: string;
+}
+
+/** Where and when a record's match was played, from whatever the file has kept. */
+export function originOf(path: string, record: MatchRecord): Origin {
+  const key = parseKey(path);
+  // Early snap-gs wrote TIME.match.json.gz, and people gunzip records to read them.
+  const name = key ?? parseName(basename(path).replace(/[.-](match|clean)\.json(\.gz)?$/, '-$1.json.gz'));
+  const at = parseTime(record['@timestamp'] ?? '') ?? name?.at;
+  const lobby = storedMetadata(path)?.lobby || key?.lobby || lobbyInMatchId(record);
+  const kills = at === undefined && name?.tag === undefined ? record.killData : record.killData.slice(0, 1);
+  const identity = createHash('sha256').update(JSON.stringify([at, name?.tag, kills.map(anonymousFacts)]));
+  return { lobby: lobby && plainSpaces(lobby), at, identity: identity.digest('hex').slice(0, 24) };
+}
+
+/** Whether two records with one time and one lobby name tell of the same match: they open with the same kill. */
+export function openAlike(a: MatchRecord, b: MatchRecord): boolean {
+  const opening = (record: MatchRecord): string => JSON.stringify(record.killData.slice(0, 1).map(anonymousFacts));
+  return opening(a) === opening(b);
+}
+
+function anonymousFacts(kill: Kill): unknown[] {
+  return [kill.killTime, kill.weapon, kill.shooterTeam, kill.enemyTeam, kill.enemyLocation, kill.shooterLocation];
+}
+
+/** Snapshot VR's lobby names have no-break spaces, which nobody types. */
+export function plainSpaces(text: string): string {
+  return text.replaceAll('\u00a0', ' ');
+}

@@ -1,0 +1,159 @@
+import type { Counts, KillKind } from './tally.ts';
+
+/** A directory to search for records, with all below it. */
+export interface Source {
+  dir: string;
+  /** The lobby of records there that do not say. */
+  lobby?: string;
+}
+
+export interface Skipped {
+  path: string;
+  reason: string;
+}
+
+/** Files read, of those that are new. */
+export interface Progress {
+  done: number;
+  total: number;
+}
+
+/** Text is compared whole, whatever its case. */
+export interface Filter {
+  /** Milliseconds. `since` is included and `until` is not. */
+  since?: number;
+  until?: number;
+  lobby?: string;
+  arena?: string;
+  /** A name or an id. */
+  player?: string;
+}
+
+export interface MatchRow {
+  /** Twelve hex digits, the same on every host and for every copy. It owes nothing to any player's name or id. */
+  id: string;
+  /** RFC 3339 in UTC. Null for a match replayed from a log with no dates. */
+  time: string | null;
+  lobby: string | null;
+  game: string;
+  arena: string | null;
+  team0Score: number | null;
+  team1Score: number | null;
+  /** Every death: suicides, world kills and bots' too. */
+  kills: number;
+  /** Null when only a clean copy was found. */
+  humans: number | null;
+  bots: number | null;
+  /** From the start of the match to its last kill. */
+  seconds: number | null;
+  partial: boolean;
+}
+
+export interface ScoreboardRow {
+  name: string;
+  bot: boolean;
+  team: number | null;
+  score: number | null;
+  /** Of other players, human or not. */
+  kills: number;
+  deaths: number;
+  suicides: number;
+  worldDeaths: number;
+}
+
+export interface Party {
+  name: string | null;
+  team: number | null;
+  bot: boolean;
+}
+
+export interface TimelineKill {
+  seconds: number | null;
+  kind: KillKind;
+  /** Null for a world kill. */
+  shooter: Party | null;
+  victim: Party;
+  weapon: string | null;
+  /** Where the shot landed, such as "Head". */
+  hit: string | null;
+}
+
+/** A game with no rounds has one, whose number is null. */
+export interface Round {
+  round: number | null;
+  seconds: number | null;
+  kills: TimelineKill[];
+}
+
+export interface MatchDetail extends MatchRow {
+  /** Null in an anonymous archive. */
+  path: string | null;
+  /** Empty in an anonymous archive, and for a clean record. */
+  scoreboard: ScoreboardRow[];
+  rounds: Round[];
+}
+
+export interface PlayerOptions {
+  /** List bots too, and count kills of and by bots in `kills` and `deaths`. */
+  bots?: boolean;
+  /** What makes a player one player. By id, the row has the newest name. */
+  by?: 'name' | 'id';
+  sort?: 'kills' | 'deaths' | 'ratio' | 'matches';
+  limit?: number;
+}
+
+export interface PlayerRow extends Counts {
+  name: string;
+  /** Only when grouped by id. */
+  id?: string | null;
+  bot: boolean;
+  matches: number;
+  /** Kills for each death; with no deaths, the kills. */
+  ratio: number;
+}
+
+export interface RivalRow {
+  opponent: string;
+  bot: boolean;
+  /** Of the opponent, by the player. */
+  kills: number;
+  deaths: number;
+  ratio: number;
+  /** In which one killed the other. */
+  matches: number;
+}
+
+export interface ArenaRow {
+  arena: string | null;
+  matches: number;
+  kills: number;
+  /** Of finished matches with team scores. */
+  team0Wins: number;
+  team1Wins: number;
+  draws: number;
+  /** Team 0's share of the wins, from 0 to 1. */
+  team0Share: number | null;
+  medianSeconds: number | null;
+  /** Whether there is a heat map to draw. */
+  hasPositions: boolean;
+}
+
+export interface HourRow {
+  day: string;
+  hour: number;
+  /** That started in this hour. */
+  matches: number;
+  /** Inside one of the downtime windows. */
+  quiet: boolean;
+}
+
+export interface Activity {
+  timezone: string;
+  /** 168 rows, from Monday 00:00. */
+  hours: HourRow[];
+  matches: number;
+  /** From the first match to the last. Under 14, the windows are a guess. */
+  days: number;
+  /** Such as "Mon-Fri 03:00-09:00". */
+  downtime: string[];
+}

@@ -1,0 +1,1 @@
+conda minio-server minio
