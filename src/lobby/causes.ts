@@ -1,0 +1,25 @@
+/** Every way in which a run of the game can end: the exit code that it leads to, and its name in plain words. */
+export const CAUSES = {
+  drained: { code: 0, words: 'the supervisor was asked to end' },
+  clean: { code: 0, words: 'the game exited cleanly' },
+  crash: { code: 1, words: 'the game crashed' },
+  'not-started': { code: 1, words: 'the game could not be started' },
+  'not-ready': { code: 1, words: 'the game was not ready in time' },
+  quit: { code: 1, words: 'the supervisor was told to quit' },
+  down: { code: 4, words: 'down was asked for' },
+  'peer-idle': { code: 4, words: 'its neighbour is idle' },
+  stop: { code: 5, words: 'stop was asked for' },
+  'peer-up': { code: 5, words: 'its neighbour has free seats' },
+  spare: { code: 5, words: 'nobody joined this spare lobby' },
+  restart: { code: 6, words: 'restart was asked for' },
+  disconnected: { code: 7, words: 'the game reported a fatal error' },
+  short: { code: 100, words: 'the game exited cleanly within 15s' },
+  'empty-timeout': { code: 101, words: 'nobody joined' },
+  changed: { code: 102, words: 'the last player left changed settings behind' },
+  'admin-timeout': { code: 103, words: 'no match was started in time' },
+} as const;
+
+export type Cause = keyof typeof CAUSES;
+
+/** Records were still unwritten when the supervisor had to exit. */
+export const EXIT_UNWRITTEN = 70;

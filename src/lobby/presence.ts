@@ -1,0 +1,37 @@
+import { MINUTE, SECOND } from '../text/duration.ts';
+import { type LobbyState, type Run, runOf } from './state.ts';
+
+export const ARRIVAL_LASTS = 30 * SECOND;
+export const DOUBT_LASTS = 30 * MINUTE;
+export const SILENT_MATCH_LASTS = 5 * MINUTE;
+
+/** The columns of the stop table. */
+export type Presence = 'empty' | 'humans' | 'match';
+
+export function humans(run: Run | undefined): number {
+  if (!run) return 0;
+  let count = run.uncounted;
+  for (const player of run.players) if (!player.bot) count++;
+  return Math.max(0, count);
+}
+
+export function isArriving(run: Run, now: number): boolean {
+  return run.arrivals.some((arrival) => arrival.until > now);
+}
+
+export function presence(state: LobbyState, now: number): Presence {
+  const run = runOf(state);
+  if (!run) return 'empty';
+  if (humans(run) > 0 || isArriving(run, now) || run.unsureUntil > now) return run.match ? 'match' : 'humans';
+  // Where a match cannot go on without humans, one with none known means that a join was missed.
+  return run.match && !state.rules.playsOnEmpty && run.match.lastLine + SILENT_MATCH_LASTS > now ? 'match' : 'empty';
+}
+
+export function isIdle(state: LobbyState, now: number): boolean {
+  return state.phase.name === 'running' && state.phase.run.readyAt !== null && presence(state, now) === 'empty';
+}
+
+/** When the match in progress began. */
+export function matchTime(state: LobbyState, now: number): number | undefined {
+  return state.rules.playsOnEmpty || presence(state, now) === 'match' ? runOf(state)?.match?.at : undefined;
+}

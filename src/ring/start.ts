@@ -1,0 +1,53 @@
+import { type Controls, earliest, isHeldDown, isHolder, isSet, isSetSince } from '../lobby/controls.ts';
+import type { History } from './history.ts';
+
+export type StartReason = 'comeback' | 'forceup' | 'retry' | 'restart' | 'spec/up' | 'peer/full' | 'flag/up';
+
+export type StartVerdict =
+  | { start: true; reason: StartReason }
+  | {
+      start: false;
+      refusal: 'down' | 'failed' | 'braked' | 'unneeded';
+      /** When time alone may change the verdict. */
+      until: number | undefined;
+    };
+
+/** Whether a stopped lobby starts. */
+export function mayStart(controls: Controls, history: History, now: number): StartVerdict {
+  const until = earliest([history.retryAt, ...controls.orders.map(({ at }) => at)], now);
+  if (isHeldDown(controls, now)) return { start: false, refusal: 'down', until };
+  if (history.comeback) return { start: true, reason: 'comeback' };
+  if (history.retryAt !== null) {
+    const reason = trialReason(controls, history, history.retryAt, now);
+    return reason ? { start: true, reason } : { start: false, refusal: 'failed', until };
+  }
+  if (isSet(controls, 'forceup', now)) return { start: true, reason: 'forceup' };
+  const reason = reasonToStart(controls, history, now);
+  if (!reason) return { start: false, refusal: 'unneeded', until };
+  const { peer } = controls;
+  const braked = peer.idle !== null || (peer.up && !peer.full);
+  return braked ? { start: false, refusal: 'braked', until } : { start: true, reason };
+}
+
+function restartAsked(controls: Controls, { stoppedAt }: History, now: number): boolean {
+  return isSetSince(controls, 'restart', stoppedAt, now) || isSetSince(controls, 'forcerestart', stoppedAt, now);
+}
+
+function reasonToStart(controls: Controls, history: History, now: number): StartReason | undefined {
+  if (restartAsked(controls, history, now)) return 'restart';
+  // An empty spec/up asks for one start. As a standing reason it would bring back each lobby that a neighbour evicts.
+  const asksOnce = controls.orders.some(
+    ({ name, place, empty, at }) => name === 'up' && place === 'spec' && empty && at > history.stoppedAt,
+  );
+  if (asksOnce || isSet(controls, 'up', now, 'spec')) return 'spec/up';
+  if (controls.peer.full) return 'peer/full';
+  return isHolder(controls, now) && !isSet(controls, 'stop', now, 'spec') ? 'flag/up' : undefined;
+}
+
+/** A failed lobby is tried when its delay is over, or sooner if an operator has asked since it failed. */
+function trialReason(controls: Controls, history: History, retryAt: number, now: number): StartReason | undefined {
+  if (isSetSince(controls, 'forceup', history.stoppedAt, now)) return 'forceup';
+  if (restartAsked(controls, history, now)) return 'restart';
+  const wanted = !isSet(controls, 'stop', now, 'spec') || controls.peer.full;
+  return now >= retryAt && wanted ? 'retry' : undefined;
+}
