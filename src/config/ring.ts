@@ -2,14 +2,16 @@ import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import * as v from 'valibot';
-import { UserError } from '../errors.ts';
+import { describeError, UserError } from '../errors.ts';
 import type { Game } from '../games/game.ts';
 import { loadGame } from '../games/load.ts';
-import { HOUR, MINUTE, SECOND } from '../text/duration.ts';
+import { HOUR, MINUTE } from '../text/duration.ts';
 import { parseSize } from '../text/size.ts';
 import { lobbyDefaults } from './defaults.ts';
+import { parseListen } from './listen.ts';
 import type { MemberConfig } from './lobby.ts';
 import { fill } from './placeholders.ts';
+import { DEFAULT_BRAKE } from './rules.ts';
 import { check, command, duration, parsed, readToml, table, template, wholeNumber } from './toml.ts';
 
 const MOST_LOBBIES = 256;
@@ -92,6 +94,7 @@ export function loadRing(file: string): RingConfig {
     const dir = resolve(dirname(path), data.dir);
     const lobbies = data.lobbies.map((id) => member(data, id, game, dirname(path), join(dir, String(id))));
     checkPorts(lobbies);
+    for (const lobby of lobbies) checkMember(lobby);
     return { path, dir, game, lobbies, sections: Object.fromEntries(SECTIONS.map((name) => [name, data[name]])) };
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${path}: ${error.message}`) : error;
@@ -138,8 +141,21 @@ function member(data: v.InferOutput<typeof schema>, id: number, game: Game, base
     idlecpu: set.idlecpu,
     logsize: set.logsize ?? defaults.logsize,
     logcap: set.logcap ?? defaults.logcap,
-    ring: { id, dir, port, brake: data.brake ?? 15 * SECOND, holdertimeout: set.holdertimeout ?? 15 * HOUR },
+    ring: { id, dir, port, brake: data.brake ?? DEFAULT_BRAKE, holdertimeout: set.holdertimeout ?? 15 * HOUR },
   };
+}
+
+function checkMember({ game, ring, listen, session }: MemberConfig): void {
+  for (const [key, checkKey] of Object.entries({
+    listen: () => parseListen(listen),
+    name: () => game.launch?.session(session),
+  })) {
+    try {
+      checkKey();
+    } catch (error) {
+      throw new UserError(`${key} of lobby ${ring.id}: ${describeError(error)}`);
+    }
+  }
 }
 
 function checkPorts(lobbies: readonly MemberConfig[]): void {

@@ -1,0 +1,128 @@
+import { lstatSync, mkdirSync, readlinkSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { MemberConfig } from '../config/lobby.ts';
+import type { RingConfig } from '../config/ring.ts';
+import { describeError } from '../errors.ts';
+import { earliest, isHolder, NO_PEER } from '../lobby/controls.ts';
+import { type Member, planRing, type RingPlan } from '../ring/topology.ts';
+import { readHistory } from './history.ts';
+import { readOrders } from './orders.ts';
+
+/** One way in which the directories differ from the ring that they should make. */
+export interface Fault {
+  lobby: number;
+  message: string;
+  mend(): void;
+}
+
+export interface Inspection {
+  plan: RingPlan;
+  faults: Fault[];
+  /** When a control's time comes, and the plan may change with no file changing. */
+  until: number | undefined;
+}
+
+export function inspectRing(config: RingConfig, now = Date.now()): Inspection {
+  const members = config.lobbies.map((lobby): Member & { lobby: MemberConfig } => ({
+    lobby,
+    id: lobby.ring.id,
+    controls: { orders: readOrders(lobby, []), peer: NO_PEER },
+    history: readHistory(lobby.statdir),
+  }));
+  const plan = planRing(members, now);
+  const faults: Fault[] = [];
+  const report = (lobby: MemberConfig, message: string, mend: () => void): void =>
+    void faults.push({ lobby: lobby.ring.id, message: `lobby ${lobby.ring.id}: ${message}`, mend });
+
+  for (const lobby of config.lobbies) {
+    for (const name of ['flag', 'spec', 'stat', 'log']) {
+      const dir = join(lobby.ring.dir, name);
+      if (!attempt(() => statSync(dir).isDirectory()))
+        report(lobby, `${name}/ is missing`, () => mkdirSync(dir, { recursive: true }));
+    }
+  }
+  for (const { lobby, id } of members) {
+    const peer = plan.peers.get(id);
+    for (const [name, wanted] of [
+      ['flag', '../flag'],
+      ['peer', peer === undefined ? undefined : `../../${peer}/stat`],
+    ] as const) {
+      const path = join(lobby.specdir, name);
+      const fault = linkFault(path, wanted);
+      if (fault) report(lobby, `spec/${name} ${fault}`, () => relink(path, wanted));
+    }
+  }
+  // After the links, so that a lobby which gains flag/up already watches the right neighbour.
+  for (const { lobby, id, controls } of members) {
+    const path = join(lobby.flagdir, 'up');
+    if (id === plan.holder && !controls.orders.some(({ name, place }) => name === 'up' && place === 'flag')) {
+      report(lobby, 'flag/up is missing', () => {
+        rmSync(path, { force: true, recursive: true });
+        writeFileSync(path, '', { flag: 'wx' });
+      });
+    } else if (id !== plan.holder && isHolder(controls, now)) {
+      const owner = plan.holder === undefined ? 'no lobby' : `only lobby ${plan.holder}`;
+      report(lobby, `has flag/up, which ${owner} should have`, () => rmSync(path, { force: true }));
+    }
+  }
+  return {
+    plan,
+    faults,
+    until: earliest(
+      members.flatMap(({ controls }) => controls.orders.map(({ at }) => at)),
+      now,
+    ),
+  };
+}
+
+/** Mends every fault that it can. `failures` says which it could not, and why. */
+export function repairRing(config: RingConfig, now = Date.now()): Inspection & { failures: string[] } {
+  const inspection = inspectRing(config, now);
+  const failures: string[] = [];
+  for (const fault of inspection.faults) {
+    try {
+      fault.mend();
+    } catch (error) {
+      failures.push(`${fault.message}, and that cannot be mended: ${describeError(error)}`);
+    }
+  }
+  return { ...inspection, failures };
+}
+
+/** The lobby that a lobby's `spec/peer` names. */
+export function watchedBy(lobby: MemberConfig): number | undefined {
+  const [, id] = /(?:^|\/)(\d+)\/stat\/?$/.exec(attempt(() => readlinkSync(join(lobby.specdir, 'peer'))) ?? '') ?? [];
+  return id === undefined ? undefined : Number(id);
+}
+
+function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+function linkFault(path: string, wanted: string | undefined): string | undefined {
+  const should = wanted === undefined ? 'should not exist' : `should lead to ${wanted}`;
+  const file = attempt(() => lstatSync(path));
+  if (!file) return wanted === undefined ? undefined : `is missing; it ${should}`;
+  if (!file.isSymbolicLink()) return `is not a link; it ${should}`;
+  const target = attempt(() => readlinkSync(path));
+  if (target === wanted) return undefined;
+  return `${attempt(() => statSync(path)) ? 'leads to' : 'dangles at'} ${target}; it ${should}`;
+}
+
+function relink(path: string, target: string | undefined): void {
+  const file = attempt(() => lstatSync(path));
+  // What is not a link may be someone's work, so it is only moved aside.
+  if (file && !file.isSymbolicLink()) renameSync(path, join(dirname(path), `.replaced-${Date.now()}`));
+  if (target === undefined) {
+    rmSync(path, { force: true });
+    return;
+  }
+  const staged = join(dirname(path), `.link-${process.pid}`);
+  rmSync(staged, { force: true });
+  symlinkSync(target, staged);
+  renameSync(staged, path);
+}

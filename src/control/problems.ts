@@ -1,0 +1,10 @@
+import { join } from 'node:path';
+import { readJsonFile } from './small-file.ts';
+
+export const PROBLEMS_FILE = '.problems';
+
+/** What a lobby's supervisor says is wrong, or said when it exited. */
+export function readProblems(statdir: string): string[] {
+  const stored = readJsonFile(join(statdir, PROBLEMS_FILE));
+  return Array.isArray(stored) ? stored.filter((problem) => typeof problem === 'string') : [];
+}

@@ -1,0 +1,18 @@
+import type { LobbyConfig } from '../config/lobby.ts';
+import type { Controls } from '../lobby/controls.ts';
+import { mayStart, type StartVerdict } from '../ring/start.ts';
+import { readHistory } from './history.ts';
+import { readOrders } from './orders.ts';
+import { readPeer } from './peer.ts';
+
+export type LobbyDirs = Pick<LobbyConfig, 'flagdir' | 'specdir' | 'statdir'>;
+
+/** All that the files tell a lobby, as they stand now. */
+export function readControls(dirs: LobbyDirs, problems: string[] = []): Controls {
+  return { orders: readOrders(dirs, problems), peer: readPeer(dirs, problems) };
+}
+
+/** The start rules, applied to a stopped lobby's files. */
+export function startVerdict(dirs: LobbyDirs, now: number): StartVerdict {
+  return mayStart(readControls(dirs), readHistory(dirs.statdir), now);
+}
