@@ -8,6 +8,7 @@ const F_SETPIPE_SZ = 1031;
 const F_WRLCK = 1;
 const F_UNLCK = 2;
 const SPLICE_F_NONBLOCK = 2;
+const SYS_PIDFD_OPEN = 434;
 
 /** The C library that Node itself runs on, glibc or musl. */
 export const libc = koffi.load(null);
@@ -17,6 +18,7 @@ const native = {
   fcntl: libc.func('int fcntl(int, int, intptr_t)'),
   lockctl: libc.func('int fcntl(int, int, void *)'),
   splice: libc.func('long splice(int, void *, int, _Inout_ int64_t *, size_t, uint32_t)'),
+  syscall: libc.func('long syscall(long, long, long)'),
   fsetxattr: libc.func('int fsetxattr(int, const char *, const void *, size_t, int)'),
   getxattr: libc.func('long getxattr(const char *, const char *, void *, size_t)'),
 };
@@ -63,6 +65,12 @@ export function splice(pipe: number, file: number, offset: number, limit: number
   return Math.max(0, moved);
 }
 
+/** A descriptor that becomes readable when a process ends. Undefined if it has, or if the kernel has no such thing. */
+export function openProcess(pid: number): number | undefined {
+  const fd = Number(native.syscall(SYS_PIDFD_OPEN, pid, 0));
+  return fd < 0 ? undefined : fd;
+}
+
 /** False where the file system has no extended attributes, or no room for this one. */
 export function setAttribute(fd: number, name: string, value: string): boolean {
   const bytes = Buffer.from(value);
@@ -102,6 +110,7 @@ export function whenReadable(fd: number, callback: () => void): ReadableWatch {
       handle.start({ readable: true }, hop);
     },
     close() {
+      if (state === 'closed') return;
       state = 'closed';
       handle.close();
     },

@@ -1,0 +1,84 @@
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+
+/** Every process that a run starts inherits this variable, so that one which leaves the session can still be found. */
+export const RUN_VARIABLE = 'LOBBYRING_RUN';
+
+/** Tells a process from a later one with the same pid. */
+export interface Identity {
+  pid: number;
+  /** Clock ticks from boot. */
+  started: number;
+  boot: string;
+}
+
+interface Entry {
+  zombie: boolean;
+  session: number;
+  started: number;
+}
+
+function entryOf(pid: number): Entry | undefined {
+  const stat = readProc(`${pid}/stat`);
+  if (!stat) return undefined;
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  // A process whose first thread has exited shows as a zombie while its other threads run on.
+  return { zombie: fields[0] === 'Z' && fields[17] === '1', session: Number(fields[3]), started: Number(fields[19]) };
+}
+
+/** Empty if the process has gone, or is another user's. */
+function readProc(path: string, read: (path: string, encoding: 'utf8') => string = readFileSync): string {
+  try {
+    return read(`/proc/${path}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+const bootId = (): string => readProc('sys/kernel/random/boot_id').trim();
+
+export function identify(pid: number): Identity {
+  return { pid, started: entryOf(pid)?.started ?? 0, boot: bootId() };
+}
+
+export function isRunning({ pid, started, boot }: Identity): boolean {
+  const entry = entryOf(pid);
+  return entry !== undefined && !entry.zombie && entry.started === started && boot === bootId();
+}
+
+/** How to know the processes of one run. */
+export interface Family {
+  token: string;
+  /** Its first process, if that pid cannot have been reused since. */
+  leader?: Identity;
+  /** The FIFO that is its standard output. */
+  output?: string;
+}
+
+export function members({ token, leader, output }: Family): number[] {
+  const belongs = (pid: number): boolean => {
+    const entry = entryOf(pid);
+    if (!entry || entry.zombie || pid === process.pid || entry.started < (leader?.started ?? 0)) return false;
+    if (entry.session === leader?.pid) return true;
+    if (output !== undefined && readProc(`${pid}/fd/1`, readlinkSync) === output) return true;
+    return readProc(`${pid}/environ`).includes(`${RUN_VARIABLE}=${token}\0`);
+  };
+  return readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0 && belongs(pid));
+}
+
+/** A negative pid is a process group. */
+export function signalProcess(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has ended already.
+  }
+}
+
+/** Signals the whole family, and says whether there was any. */
+export function signalFamily(family: Family, signal: NodeJS.Signals): boolean {
+  const pids = members(family);
+  for (const pid of pids) signalProcess(pid, signal);
+  return pids.length > 0;
+}

@@ -1,0 +1,112 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync } from 'node:fs';
+import { describeError, errorCode, UserError } from '../errors.ts';
+import { type Family, type Identity, identify, isRunning, members, signalFamily, signalProcess } from './family.ts';
+import { openProcess, whenReadable } from './libc.ts';
+
+const STRAGGLER_POLL = 50;
+const ADOPTED_POLL = 1000;
+
+export interface Command {
+  argv: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface ExitListener {
+  /** The first process has ended and others have not. */
+  orphaned(code: number | null): void;
+  ended(code: number | null, how: string): void;
+}
+
+/** A game and all that it has started. It leads a session of its own, so that it can outlive the supervisor. */
+export class GameProcess {
+  readonly identity: Identity;
+  readonly #family: Family;
+  #listener: ExitListener | undefined;
+  #exit: { code: number | null; how: string } | undefined;
+  #killing = false;
+  #stopWaiting: () => void = () => {};
+
+  private constructor(identity: Identity, family: Family) {
+    this.identity = identity;
+    this.#family = { ...family, leader: identity };
+  }
+
+  static async spawn({ argv, cwd, env }: Command, stdio: (number | 'ignore')[], family: Family): Promise<GameProcess> {
+    const [program = '', ...args] = argv;
+    const child = spawn(program, args, { cwd, env, stdio, detached: true });
+    if (child.pid === undefined) {
+      const [error]: unknown[] = await once(child, 'error');
+      const reason = errorCode(error) === 'ENOENT' ? 'its interpreter or loader is missing' : describeError(error);
+      throw new UserError(`cannot run ${program}: ${reason}`);
+    }
+    const game = new GameProcess(identify(child.pid), family);
+    child.on('exit', (code, signal) =>
+      game.#exited(code, signal ? `was ended by ${signal}` : `exited with status ${code}`),
+    );
+    game.#stopWaiting = () => child.unref();
+    return game;
+  }
+
+  /** Takes over a game that another supervisor started. Only its parent could learn its exit status. */
+  static adopt(identity: Identity, family: Family): GameProcess {
+    const game = new GameProcess(identity, family);
+    const check = (): void => {
+      if (!isRunning(identity)) game.#exited(null, 'ended');
+    };
+    const fd = openProcess(identity.pid);
+    if (fd === undefined || !isRunning(identity)) {
+      // It has just ended, or the kernel is older than 5.3.
+      if (fd !== undefined) closeSync(fd);
+      const timer = setInterval(check, ADOPTED_POLL);
+      game.#stopWaiting = () => clearInterval(timer);
+      return game;
+    }
+    const watch = whenReadable(fd, check);
+    game.#stopWaiting = () => {
+      watch.close();
+      closeSync(fd);
+    };
+    return game;
+  }
+
+  listen(listener: ExitListener): void {
+    this.#listener = listener;
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    this.#killing ||= signal === 'SIGKILL';
+    if (!this.#exit) signalProcess(-this.identity.pid, signal);
+    if (this.#exit || this.#killing) signalFamily(this.#family, signal);
+  }
+
+  /** Stops listening, and leaves whatever runs running. */
+  release(): void {
+    this.#listener = undefined;
+    this.#quiet();
+  }
+
+  #quiet(): void {
+    this.#stopWaiting();
+    this.#stopWaiting = () => {};
+  }
+
+  #exited(code: number | null, how: string): void {
+    this.#quiet();
+    this.#exit = { code, how };
+    if (!this.#listener || this.#settle(code, how)) return;
+    // Nothing announces the end of a process that is not our child. This lasts only as long as the stop ladder.
+    const timer = setInterval(() => this.#settle(code, how), STRAGGLER_POLL);
+    this.#stopWaiting = () => clearInterval(timer);
+    this.#listener.orphaned(code);
+  }
+
+  #settle(code: number | null, how: string): boolean {
+    if (this.#killing ? signalFamily(this.#family, 'SIGKILL') : members(this.#family).length > 0) return false;
+    this.#quiet();
+    this.#listener?.ended(code, how);
+    return true;
+  }
+}

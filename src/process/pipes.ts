@@ -1,0 +1,95 @@
+import { closeSync, constants, existsSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { errorCode } from '../errors.ts';
+import type { Game, Stream } from '../games/game.ts';
+import { growPipe, mkfifo } from './libc.ts';
+
+/** Holds the FIFOs and the journal, inside the stat directory. */
+export const RUN_DIR = '.run';
+export const PIPE_SIZE = 1024 * 1024;
+const NAMES = ['stdin', 'stdout', 'stderr'] as const;
+const OUR_END = constants.O_RDWR | constants.O_NONBLOCK;
+
+/** The supervisor's ends of a game's standard streams. */
+export interface Pipes {
+  outputs: { stream: Stream; fd: number; terminal: boolean }[];
+  /** Where a line for the game's console goes. */
+  console: number | undefined;
+  /** For a game on a terminal: the FIFO that `send` writes, which has to be copied to the console. */
+  typed: number | undefined;
+}
+
+/** The ends that the game gets, and how its command must be run to use them. */
+export interface GameEnds {
+  stdio: (number | 'ignore')[];
+  wrap(argv: string[]): string[];
+}
+
+/**
+ * Named FIFOs, which the game holds open for reading as well as writing. It never gets SIGPIPE, and what it prints
+ * while no supervisor runs waits in the pipe.
+ */
+export async function makePipes(dir: string, game: Pick<Game, 'console' | 'terminal'>): Promise<[Pipes, GameEnds]> {
+  removePipes(dir);
+  const make = (name: string): number => {
+    mkfifo(join(dir, name), 0o600);
+    return openSync(join(dir, name), OUR_END);
+  };
+  if (game.terminal) {
+    const { master, slave, wrap } = (await import('./pty.ts')).openTerminal();
+    const outputs = [{ stream: 'stdout' as const, fd: master, terminal: true }];
+    return [
+      { outputs, console: master, typed: make('stdin') },
+      { stdio: [slave, slave, slave], wrap },
+    ];
+  }
+  const pipes = ourEnds(game.console, make);
+  for (const { fd } of pipes.outputs) growPipe(fd, PIPE_SIZE);
+  const stdio = NAMES.map((name) => (name === 'stdin' && !game.console ? 'ignore' : openSync(join(dir, name), 'r+')));
+  return [pipes, { stdio, wrap: (argv) => argv }];
+}
+
+/** A running game's FIFOs. If their directory was removed, the game's own descriptors still lead to them. */
+export function reopenPipes(dir: string, pid: number, console: boolean): Pipes {
+  return ourEnds(console, (name) => {
+    const path = join(dir, name);
+    return openSync(existsSync(path) ? path : `/proc/${pid}/fd/${NAMES.indexOf(name)}`, OUR_END);
+  });
+}
+
+function ourEnds(console: boolean, open: (name: (typeof NAMES)[number]) => number): Pipes {
+  const outputs = (['stdout', 'stderr'] as const).map((stream) => ({ stream, fd: open(stream), terminal: false }));
+  return { outputs, console: console ? open('stdin') : undefined, typed: undefined };
+}
+
+export function closeAll(fds: readonly (number | 'ignore' | undefined)[]): void {
+  for (const fd of new Set(fds)) if (typeof fd === 'number') closeSync(fd);
+}
+
+export function closePipes({ outputs, console, typed }: Pipes): void {
+  closeAll([...outputs.map(({ fd }) => fd), console, typed]);
+}
+
+export function removePipes(dir: string): void {
+  for (const name of NAMES) rmSync(join(dir, name), { force: true });
+}
+
+/** Reads what is there without waiting. Gives 0 for nothing, and undefined for a terminal that has hung up. */
+export function readAvailable(fd: number, into: Buffer): number | undefined {
+  try {
+    return readSync(fd, into, 0, into.length, null);
+  } catch (error) {
+    if (errorCode(error) === 'EAGAIN') return 0;
+    if (errorCode(error) === 'EIO') return undefined;
+    throw error;
+  }
+}
+
+/** False if the game is not reading its console, or has gone. */
+export function typeAt(fd: number, bytes: Buffer): boolean {
+  try {
+    return writeSync(fd, bytes) === bytes.length;
+  } catch {
+    return false;
+  }
+}

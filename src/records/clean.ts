@@ -1,0 +1,44 @@
+import type { Kill, MatchRecord, Point, Score } from './record.ts';
+
+const point = (from: Point | undefined): Point | undefined => from && { x: from.x, y: from.y, z: from.z };
+
+function cleanKill(kill: Kill): Kill {
+  return {
+    shooterTeam: kill.shooterTeam,
+    shooterIsBot: kill.shooterIsBot,
+    enemyTeam: kill.enemyTeam,
+    enemyIsBot: kill.enemyIsBot,
+    shooterLocation: point(kill.shooterLocation),
+    shotOrigin: point(kill.shotOrigin),
+    impactLocation: point(kill.impactLocation),
+    impactLocationLocal: point(kill.impactLocationLocal),
+    impactCollider: kill.impactCollider,
+    enemyLocation: point(kill.enemyLocation),
+    roundNumber: kill.roundNumber,
+    roundStartTime: kill.roundStartTime,
+    killTime: kill.killTime,
+    weapon: kill.weapon,
+    world: kill.world,
+    suicide: kill.suicide,
+  };
+}
+
+const cleanScore = ({ isBot, score }: Score): Score => ({ isBot, score });
+
+/**
+ * The copy that may be made public. It names every field that it keeps, at every depth, so that a new field cannot
+ * leak. Absent fields are undefined, which JSON leaves out.
+ */
+export function cleanRecord(record: MatchRecord): MatchRecord {
+  return {
+    '@timestamp': record['@timestamp'],
+    game: record.game,
+    arenaName: record.arenaName,
+    team0Score: record.team0Score,
+    team1Score: record.team1Score,
+    gameMode: record.gameMode,
+    scores: record.scores?.map(cleanScore),
+    killData: record.killData.map(cleanKill),
+    partial: record.partial,
+  };
+}
