@@ -47,6 +47,14 @@ async function main(): Promise<void> {
 // A reader that goes away, such as `head` or a closed terminal, must not take a supervisor with it.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
+// Started by `up` or `demo`, which may be killed with no chance to say so.
+if (process.env.LOBBYRING_COMPANION) {
+  process.stdin
+    .on('end', () => process.kill(process.pid, 'SIGTERM'))
+    .resume()
+    .unref();
+}
+
 main().catch((error: unknown) => {
   process.exitCode = 1;
   if (error instanceof UserError) {

@@ -1,0 +1,59 @@
+import { readFileSync } from 'node:fs';
+import type { LobbyNews, Supervisor } from '../supervisor/events.ts';
+import { printable } from '../text/terminal.ts';
+
+/** npm passes on a Ctrl-C that the terminal has already sent us, and that echo must not count as a second one. */
+const NPM_ECHO = 500;
+
+export function say(message: string): void {
+  // journald keeps its own times.
+  const time = process.env.JOURNAL_STREAM ? '' : `${new Date().toISOString().slice(0, 19)}Z `;
+  process.stderr.write(`${time}${printable(message)}\n`);
+}
+
+/** Logs a lobby's notices and the records that it writes. */
+export function logNews(news: LobbyNews, prefix: string): void {
+  if (news.type === 'notice') say(prefix + news.message);
+  if (news.type === 'record') say(`${prefix}wrote ${news.path}`);
+}
+
+/**
+ * Hands this process's signals to a supervisor, and gives its exit code. They are caught from before it is made, so
+ * that none can end the process between a game's start and its supervision.
+ */
+export async function obeySignals(
+  make: () => Supervisor | Promise<Supervisor>,
+  cannotDetach?: string,
+): Promise<number> {
+  const made = Promise.resolve().then(make);
+  const on = (name: NodeJS.Signals, act: (supervisor: Supervisor) => void): void =>
+    void process.on(name, () => void made.then(act, () => {}));
+  let drainedAt: number | undefined;
+  for (const name of ['SIGTERM', 'SIGINT'] as const) {
+    on(name, (supervisor) => {
+      if (drainedAt !== undefined && performance.now() - drainedAt < NPM_ECHO && startedByNpm()) return;
+      say(drainedAt === undefined ? `${name}: draining; send it again to stop now` : `${name}: stopping now`);
+      drainedAt = performance.now();
+      supervisor.signal('drain');
+    });
+  }
+  for (const name of ['SIGHUP', 'SIGQUIT'] as const) {
+    on(name, (supervisor) => {
+      say(`${name}: stopping now`);
+      supervisor.signal('quit');
+    });
+  }
+  on('SIGUSR2', (supervisor) => {
+    const refusal = cannotDetach ?? supervisor.detach();
+    if (refusal !== undefined) say(`cannot detach: ${refusal}`);
+  });
+  return (await made).done;
+}
+
+function startedByNpm(): boolean {
+  try {
+    return readFileSync(`/proc/${process.ppid}/comm`, 'utf8').startsWith('npm');
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,12 @@
+import type { RingConfig } from '../config/ring.ts';
+import { type Target, Watcher } from '../control/watcher.ts';
+import { SYNC_PROBLEM_FILE } from './read.ts';
+
+/** Calls back when a ring's status may have changed. A supervisor that is killed changes no file, and goes unheard. */
+export function watchRing(config: RingConfig, onChange: () => void): { close(): void } {
+  const targets = config.lobbies.flatMap(({ specdir, flagdir, statdir, logdir }): Target[] => [
+    ...[specdir, flagdir, statdir].map((path) => ({ path, accepts: () => true })),
+    { path: logdir, accepts: (name) => name === SYNC_PROBLEM_FILE },
+  ]);
+  return new Watcher(targets, onChange);
+}

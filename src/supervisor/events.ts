@@ -1,0 +1,27 @@
+import type { GameEvent } from '../lobby/game-events.ts';
+import type { MatchRecord } from '../records/record.ts';
+import type { LobbyReport } from '../status/types.ts';
+
+/** What a supervised lobby tells whoever runs it. */
+export type LobbyNews =
+  | { type: 'game'; event: GameEvent }
+  | { type: 'report'; report: LobbyReport }
+  | { type: 'record'; path: string; record: MatchRecord }
+  /** A line for the supervisor's own log. */
+  | { type: 'notice'; message: string };
+
+export interface LobbyOptions {
+  onNews(news: LobbyNews): void;
+  /** Pass the game's lines on to this process's stdout and stderr. */
+  echo: boolean;
+}
+
+/** A running supervisor, of one lobby or of a ring. */
+export interface Supervisor {
+  /** Its exit code. Rejects with a UserError if it could not begin. */
+  done: Promise<number>;
+  /** `drain` waits for players to leave, and a second one does not. `quit` stops now, and exits 1. */
+  signal(signal: 'drain' | 'quit'): void;
+  /** Ends the supervisor and leaves its games to be adopted. Gives the reason if it must refuse. */
+  detach(): string | undefined;
+}

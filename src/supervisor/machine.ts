@@ -1,0 +1,95 @@
+import type { Game, Json, LineReader, Stream } from '../games/game.ts';
+import type { GameEvent } from '../lobby/game-events.ts';
+import type { Effect, LobbyEvent, LobbyState } from '../lobby/state.ts';
+import { step } from '../lobby/step.ts';
+import { type HalfLine, LineSplitter } from '../process/lines.ts';
+import { type FinishedMatch, MatchBook, type SavedBook } from '../records/match-book.ts';
+
+export interface MachineSettings {
+  game: Game;
+  session: string;
+  /** Hidden in every line that is passed on. */
+  password?: string;
+  /** The times given with lines are not when they were printed, and must not date a match. */
+  undated?: boolean;
+}
+
+export interface MachineListener {
+  /** Every line but the profile's noise. `events` is undefined for one that the profile does not know. */
+  line?(stream: Stream, text: string, events: readonly GameEvent[] | undefined, now: number): void;
+  /** Every match that ends, also one without kills. */
+  match?(match: FinishedMatch): void;
+  /** A line was too long to keep. */
+  dropped?(stream: Stream): void;
+}
+
+export interface SavedMachine {
+  reader: Json;
+  book: SavedBook;
+  halves: Record<Stream, HalfLine>;
+}
+
+/**
+ * From one run's output to the lobby's state and its matches, with no I/O and no clock. Live supervision, crash
+ * recovery and replay are this machine fed from different places.
+ */
+export class Machine {
+  state: LobbyState;
+  /** What `step` has asked for and nobody has done yet. */
+  readonly effects: Exclude<Effect, { type: 'close-match' }>[] = [];
+  readonly #settings: MachineSettings;
+  readonly #listener: MachineListener;
+  readonly #reader: LineReader;
+  readonly #book: MatchBook;
+  readonly #splitters: Record<Stream, LineSplitter>;
+  #now = 0;
+
+  constructor(settings: MachineSettings, state: LobbyState, listener: MachineListener, saved?: SavedMachine) {
+    this.state = state;
+    this.#settings = settings;
+    this.#listener = listener;
+    this.#reader = settings.game.reader({ session: settings.session }, saved?.reader);
+    this.#book = new MatchBook(settings.game.name, (match) => listener.match?.(match), saved?.book);
+    const splitter = (stream: Stream): LineSplitter =>
+      new LineSplitter(
+        (text) => this.line(stream, text, this.#now),
+        () => listener.dropped?.(stream),
+        saved?.halves[stream],
+      );
+    this.#splitters = { stdout: splitter('stdout'), stderr: splitter('stderr') };
+  }
+
+  feed(stream: Stream, bytes: Buffer, now: number): void {
+    this.#now = now;
+    this.#splitters[stream].push(bytes);
+  }
+
+  line(stream: Stream, raw: string, now: number): void {
+    const { password, undated } = this.#settings;
+    const events = this.#reader.read(stream, raw);
+    const text = password ? raw.replaceAll(password, '***') : raw;
+    if (raw.trim() !== '' && !this.#reader.omits(stream, raw)) this.#listener.line?.(stream, text, events, now);
+    if (!events?.length) return;
+    for (const event of events) this.#book.take(event, undated ? undefined : now);
+    this.dispatch({ type: 'line', text, events }, now);
+  }
+
+  dispatch(event: LobbyEvent, now: number): void {
+    if (event.type === 'ended') {
+      this.#now = now;
+      for (const splitter of Object.values(this.#splitters)) splitter.end();
+    }
+    const { state, effects } = step(this.state, event, now);
+    this.state = state;
+    for (const effect of effects) {
+      if (effect.type === 'close-match') this.#book.close(effect.partial);
+      else this.effects.push(effect);
+    }
+  }
+
+  /** To be turned into JSON at once: it shares the match in progress. */
+  save(): SavedMachine {
+    const halves = { stdout: this.#splitters.stdout.save(), stderr: this.#splitters.stderr.save() };
+    return { reader: this.#reader.save(), book: this.#book.save(), halves };
+  }
+}

@@ -1,0 +1,60 @@
+import { accessSync, constants, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { LobbyConfig } from '../config/lobby.ts';
+import { Lock } from '../control/lock.ts';
+import { StatWriter } from '../control/stats.ts';
+import { describeError, errorCode, UserError } from '../errors.ts';
+import { RUN_DIR } from '../process/pipes.ts';
+import { Journal } from '../records/journal.ts';
+
+/** Makes a lobby's directories, and checks that it can use them. */
+export function makeDirectories(config: LobbyConfig): void {
+  for (const name of ['flagdir', 'specdir', 'statdir', 'logdir'] as const) {
+    const dir = config[name];
+    const writes = name === 'statdir' || name === 'logdir';
+    try {
+      if (dir) mkdirSync(dir, { recursive: true });
+      if (dir) accessSync(dir, constants.R_OK | constants.X_OK | (writes ? constants.W_OK : 0));
+    } catch (error) {
+      const reason = errorCode(error) === 'EEXIST' ? 'it is not a directory' : describeError(error);
+      const setting = config.ring ? '"dir" in the config' : `--${name}`;
+      throw new UserError(`cannot ${writes ? 'write to' : 'read'} ${dir}: ${reason}; mend that, or change ${setting}`);
+    }
+  }
+}
+
+/** What a supervisor holds alone: the lock, the stat files, and the private directory for the pipes and the journal. */
+export class Premises {
+  readonly statdir: string;
+  readonly runDir: string;
+  readonly stats: StatWriter | undefined;
+  readonly journal: Journal;
+  /** Whether the next supervisor would find the run directory. */
+  readonly lasting: boolean;
+  readonly #lock: Lock;
+
+  constructor(config: LobbyConfig) {
+    makeDirectories(config);
+    const { statdir, logdir } = config;
+    const home = statdir || logdir;
+    this.statdir = statdir;
+    this.lasting = home !== '';
+    this.runDir = home ? join(realpathSync(home), RUN_DIR) : mkdtempSync(join(tmpdir(), 'lobbyring-'));
+    mkdirSync(this.runDir, { recursive: true, mode: 0o700 });
+    this.#lock = new Lock(statdir || this.runDir);
+    this.stats = statdir ? new StatWriter(statdir) : undefined;
+    this.journal = new Journal(join(this.runDir, 'journal'));
+  }
+
+  get intact(): boolean {
+    return this.#lock.inPlace;
+  }
+
+  /** `needed` is whether the run directory holds anything for the next supervisor. */
+  release(needed: boolean): void {
+    this.journal.close();
+    if (!this.statdir && !(needed && this.lasting)) rmSync(this.runDir, { recursive: true, force: true });
+    this.#lock.release();
+  }
+}

@@ -1,0 +1,59 @@
+import { closeSync, constants, ftruncateSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { PROBLEMS_FILE } from '../control/problems.ts';
+import { writeAt } from '../records/journal.ts';
+
+const RESERVED = 4096;
+
+export type Source = 'files' | 'launch' | 'records' | 'journal' | 'logs' | 'stats' | 'long line' | 'cpu' | 'internal';
+
+/** What is wrong with one lobby now. Each is said once in the log, and stands in `status` until it is over. */
+export class Problems {
+  readonly #bySource = new Map<Source, readonly string[]>();
+  readonly #say: (message: string) => void;
+  #statdir = '';
+
+  constructor(say: (message: string) => void) {
+    this.#say = say;
+  }
+
+  get all(): string[] {
+    return [...this.#bySource.values()].flat();
+  }
+
+  has(...sources: Source[]): boolean {
+    return sources.some((source) => this.#bySource.get(source)?.length);
+  }
+
+  set(source: Source, ...found: (string | undefined)[]): void {
+    const messages = found.filter((message) => message !== undefined);
+    const earlier = this.#bySource.get(source) ?? [];
+    const fresh = messages.filter((message) => !earlier.includes(message));
+    if (fresh.length === 0 && messages.length === earlier.length) return;
+    this.#bySource.set(source, messages);
+    for (const message of fresh) this.#say(message);
+    this.keepIn(this.#statdir);
+  }
+
+  /** Forgets all but what still matters when the supervisor has gone. */
+  keepOnly(...sources: Source[]): void {
+    for (const source of this.#bySource.keys()) if (!sources.includes(source)) this.set(source);
+  }
+
+  /** The file is padded and overwritten in place, so that it has room to say that the disk is full. */
+  keepIn(statdir: string): void {
+    this.#statdir = statdir;
+    if (!statdir) return;
+    let fd: number | undefined;
+    try {
+      const bytes = Buffer.from(JSON.stringify(this.all));
+      const padded = Buffer.concat([bytes, Buffer.alloc(Math.max(0, RESERVED - bytes.length), ' ')]);
+      fd = openSync(join(statdir, PROBLEMS_FILE), constants.O_WRONLY | constants.O_CREAT, 0o644);
+      writeAt(fd, padded, 0);
+      ftruncateSync(fd, padded.length);
+    } catch {
+      // They have been said in the log.
+    }
+    if (fd !== undefined) closeSync(fd);
+  }
+}
