@@ -1,0 +1,39 @@
+import { ringIsFull } from '../../status/seats.ts';
+import type { RingStatus } from '../../status/types.ts';
+import { MINUTE } from '../../text/duration.ts';
+import type { News } from './notice.ts';
+
+/** A ring at its limit fills again with every player who comes and goes. That is one piece of news, not fifty. */
+export const CALM = 10 * MINUTE;
+
+/** The conditions that have been announced, each with the time since which it has been over, or null if it holds. */
+export type Raised = Record<string, number | null>;
+
+/** What is wrong now, by a key that stays the same while it lasts. */
+function conditions(status: RingStatus): Map<string, News> {
+  const found = new Map<string, News>();
+  if (ringIsFull(status)) {
+    const full = status.lobbies.filter(({ players, capacity }) => players >= capacity);
+    const players = full.reduce((sum, lobby) => sum + lobby.players, 0);
+    found.set('ring-full', { event: 'ring-full', lobbies: full.length, players });
+  }
+  for (const { lobby, name, state, waits, drift } of status.lobbies) {
+    if (state === 'failed') found.set(`lobby-failed ${lobby}`, { event: 'lobby-failed', lobby, name, waits });
+    for (const { kind, symptom, count } of drift) {
+      found.set(`drift ${lobby} ${kind}`, { event: 'drift', lobby, name, kind, symptom, count });
+    }
+  }
+  return found;
+}
+
+/** Announces a condition when it begins, and again only after it has been over for the calm time. */
+export function raise(raised: Raised, status: RingStatus, now: number): { raised: Raised; news: News[] } {
+  const present = conditions(status);
+  const next: Raised = {};
+  for (const [key, over] of Object.entries(raised)) {
+    if (over === null || now - over < CALM) next[key] = over ?? now;
+  }
+  const news = [...present].filter(([key]) => !(key in next)).map(([, item]) => item);
+  for (const key of present.keys()) next[key] = null;
+  return { raised: next, news };
+}

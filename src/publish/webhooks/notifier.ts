@@ -1,0 +1,80 @@
+import { createHash } from 'node:crypto';
+import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RingConfig } from '../../config/ring.ts';
+import type { Webhook } from '../../config/webhook.ts';
+import { describeError, unlessMissing } from '../../errors.ts';
+import { tryLock } from '../../process/libc.ts';
+import { type FoundRecord, recordFinder } from '../../records/finder.ts';
+import type { RingStatus } from '../../status/types.ts';
+import { Outbox } from './outbox.ts';
+import { readResult } from './result.ts';
+
+/** Turns a ring's status and its new records into notices for each webhook. */
+export class Notifier {
+  readonly #config: RingConfig;
+  readonly #hooks: Webhook[];
+  readonly #log: (line: string) => void;
+  readonly #newRecords: () => FoundRecord[];
+  #lock: number | undefined;
+  #outboxes: Outbox[] | undefined;
+  #excuse = '';
+
+  constructor(config: RingConfig, hooks: Webhook[], log: (line: string) => void) {
+    this.#config = config;
+    this.#hooks = hooks;
+    this.#log = log;
+    this.#newRecords = recordFinder(config.lobbies, log);
+  }
+
+  /** To be called whenever the ring may have changed. It only queues. */
+  look(status: RingStatus): void {
+    this.#outboxes ??= this.#open();
+    if (!this.#outboxes) return;
+    for (const outbox of this.#outboxes) outbox.addAlerts(status);
+    const found = this.#newRecords().sort((a, b) => (a.name < b.name ? -1 : 1));
+    for (const record of found) this.#announce(record, status, this.#outboxes);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#outboxes?.map((outbox) => outbox.close()) ?? []);
+    if (this.#lock !== undefined) closeSync(this.#lock);
+  }
+
+  /** A ring may have two servers, one of them public. Only the one that holds the lock sends. */
+  #open(): Outbox[] | undefined {
+    const dir = join(this.#config.dir, '.webhooks');
+    let excuse = 'another "lobbyring serve" sends them; this one takes over if it ends';
+    try {
+      mkdirSync(dir, { recursive: true });
+      this.#lock ??= openSync(join(dir, 'lock'), 'a', 0o600);
+      if (tryLock(this.#lock)) {
+        return this.#hooks.map((hook, index) => {
+          const ledger = join(dir, `${createHash('sha256').update(hook.url.href).digest('hex').slice(0, 16)}.json`);
+          return new Outbox(hook, ledger, (line) => this.#log(`webhook ${index + 1} (${hook.url.host}): ${line}`));
+        });
+      }
+    } catch (error) {
+      excuse = `${dir}: ${describeError(error)}; none is sent until this user can write there`;
+    }
+    if (excuse !== this.#excuse) this.#log(`webhooks: ${excuse}`);
+    this.#excuse = excuse;
+    return undefined;
+  }
+
+  #announce({ lobby, name }: FoundRecord, status: RingStatus, outboxes: Outbox[]): void {
+    const { id } = lobby.ring;
+    const path = join(lobby.logdir, name);
+    const key = `${id}/${name}`;
+    try {
+      const written = unlessMissing(() => statSync(path).mtimeMs) ?? 0;
+      const untold = outboxes.filter((outbox) => outbox.lacks(key, written));
+      if (untold.length === 0) return;
+      const session = status.lobbies.find((each) => each.lobby === id)?.name ?? lobby.session;
+      const news = { event: 'match', lobby: id, name: session, match: readResult(path) } as const;
+      for (const outbox of untold) outbox.addMatch(key, written, status.game, news);
+    } catch (error) {
+      this.#log(`webhooks: ${path} is not announced: ${describeError(error)}`);
+    }
+  }
+}

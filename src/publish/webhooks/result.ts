@@ -1,0 +1,33 @@
+import { basename } from 'node:path';
+import { readRecord } from '../../matches/read.ts';
+import { tally } from '../../matches/tally.ts';
+import type { MatchResult } from './notice.ts';
+
+/** Keeps a notice, and the queue of them on disk, small whatever a record holds. */
+const MOST_PLAYERS = 100;
+const LONGEST_TEXT = 100;
+
+export function readResult(path: string): MatchResult {
+  const record = readRecord(path);
+  const { team0Score, team1Score, arenaName } = record;
+  const short = (text: string): string => [...text].slice(0, LONGEST_TEXT).join('');
+  const players = tally(record).map((player) => ({
+    // A tally calls a player with no name by their id, which is not for a chat channel.
+    name: player.name === player.id ? null : short(player.name),
+    team: player.team ?? null,
+    bot: player.bot,
+    kills: player.kills + player.botKills,
+    deaths: player.deaths + player.botDeaths,
+    score: player.score ?? null,
+  }));
+  players.sort((a, b) => (b.score ?? 0) - (a.score ?? 0) || b.kills - a.kills || a.deaths - b.deaths);
+  return {
+    record: basename(path),
+    time: record['@timestamp'] ?? null,
+    arena: arenaName ? short(arenaName) : null,
+    score: team0Score === undefined || team1Score === undefined ? null : [team0Score, team1Score],
+    kills: record.killData.length,
+    partial: record.partial ?? false,
+    players: players.slice(0, MOST_PLAYERS),
+  };
+}

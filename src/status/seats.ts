@@ -1,0 +1,12 @@
+import type { LobbyStatus, RingStatus } from './types.ts';
+
+/** Seats that a player could take now. */
+export function freeSeats(lobby: LobbyStatus): number {
+  return lobby.ready ? Math.max(0, lobby.capacity - lobby.players) : 0;
+}
+
+/** Every lobby in service is full, so that no other can start. */
+export function ringIsFull({ lobbies }: RingStatus): boolean {
+  const inService = lobbies.filter(({ state }) => state !== 'down' && state !== 'failed');
+  return inService.length > 0 && inService.every(({ players, capacity }) => players >= capacity);
+}
