@@ -1,0 +1,43 @@
+import * as v from 'valibot';
+import { UserError } from '../errors.ts';
+import { quote } from '../text/terminal.ts';
+import { type RingConfig, section } from './ring.ts';
+import { parsed, table, wholeNumber } from './toml.ts';
+
+export interface WebSettings {
+  host: string;
+  /** 0 picks a free one. */
+  port: number;
+  /** Serve only anonymous data. */
+  public: boolean;
+  /** Further names by which the dashboard may be asked for, such as a reverse proxy's. */
+  hostnames: string[];
+}
+
+const DEFAULTS: WebSettings = { host: '127.0.0.1', port: 7464, public: false, hostnames: [] };
+
+/** A host name or an IP address, in the one spelling that a browser sends, less the brackets of IPv6. */
+export function parseHost(text: string): string {
+  const bare = text.trim().replace(/^\[(.*)\]$/, '$1');
+  const url = /^[^\s/@?#\\*]+$/.test(bare) ? URL.parse(`http://${bare.includes(':') ? `[${bare}]` : bare}`) : null;
+  if (url) return url.hostname.replace(/^\[(.*)\]$|\.$/, '$1');
+  throw new UserError(
+    `${quote(text)} is not a host; write a name or an address with no scheme or port, such as 0.0.0.0 or ring.example.org`,
+  );
+}
+
+export function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new UserError(`${quote(text)} is not a port; write a number from 1 to 65535, or 0 for any free one`);
+}
+
+const schema = table({
+  host: v.optional(parsed(parseHost), DEFAULTS.host),
+  port: v.optional(wholeNumber(0, 65535), DEFAULTS.port),
+  public: v.optional(v.boolean(), DEFAULTS.public),
+  hostnames: v.optional(v.array(parsed(parseHost), 'should be a list, such as ["ring.example.org"]'), []),
+});
+
+export function webSettings(config: RingConfig): WebSettings {
+  return section(config, 'web', schema) ?? DEFAULTS;
+}

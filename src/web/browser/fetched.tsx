@@ -1,0 +1,57 @@
+import type { ComponentChildren } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { Progress } from '../../matches/types.ts';
+import { number } from './format.ts';
+import { Empty } from './parts.tsx';
+
+export interface Fetched<T> {
+  data?: T;
+  error?: string;
+  /** The server is still indexing records. Null if it cannot say how far it is. */
+  progress?: Progress | null;
+}
+
+async function get<T>(url: string): Promise<Fetched<T>> {
+  try {
+    const response = await fetch(url);
+    const body = await response.json();
+    if (response.status === 202) return { progress: body.progress };
+    return response.ok ? { data: body } : { error: body.error };
+  } catch {
+    return { error: 'The server cannot be reached.' };
+  }
+}
+
+/** JSON from `url`, fetched again when `edition` changes. What was there stays until the new answer comes. */
+export function useFetched<T>(url: string, edition: number): Fetched<T> {
+  const [answer, setAnswer] = useState<Fetched<T> & { url?: string }>({});
+  const turns = useRef({ asked: 0, shown: 0 }).current;
+  useEffect(() => {
+    const turn = ++turns.asked;
+    let wanted = true;
+    const ask = async (): Promise<void> => {
+      const result = await get<T>(url);
+      if (turn < turns.shown) return;
+      turns.shown = turn;
+      const indexing = result.progress !== undefined;
+      setAnswer((shown) => ({ ...(indexing && shown.url === url ? { data: shown.data } : {}), ...result, url }));
+      if (indexing && wanted) await ask();
+    };
+    void ask();
+    return () => {
+      wanted = false;
+    };
+  }, [url, edition, turns]);
+  return answer.url === url ? answer : {};
+}
+
+export function Await<T>({ the, children }: { the: Fetched<T>; children: (data: T) => ComponentChildren }) {
+  const { data, error, progress } = the;
+  if (error !== undefined) return <Empty title="This cannot be shown">{error}</Empty>;
+  if (data !== undefined) return <>{children(data)}</>;
+  return (
+    <p class="loading" role="status">
+      {progress ? `Indexing records: ${number(progress.done)} of ${number(progress.total)}` : 'Loading…'}
+    </p>
+  );
+}

@@ -1,0 +1,29 @@
+const NUMBER = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
+const DAY_AND_TIME = { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' } as const;
+const THIS_YEAR = new Intl.DateTimeFormat(undefined, DAY_AND_TIME);
+const ANY_YEAR = new Intl.DateTimeFormat(undefined, { ...DAY_AND_TIME, year: 'numeric' });
+
+export const number = (value: number): string => NUMBER.format(value);
+export const clock = (time: number): string => CLOCK.format(time);
+
+export function moment(time: string | null): string {
+  if (time === null) return 'Undated';
+  const date = new Date(time);
+  return (date.getFullYear() === new Date().getFullYear() ? THIS_YEAR : ANY_YEAR).format(date);
+}
+
+/** Seconds as a match clock shows them: 4:07. */
+export function minutes(seconds: number): string {
+  const whole = Math.round(Math.abs(seconds));
+  return `${seconds <= -0.5 ? '−' : ''}${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
+}
+
+/** Roughly how long, in its two largest units. */
+export function lapse(ms: number): string {
+  const whole = Math.floor(ms / 60_000);
+  const [days, hours, rest] = [Math.floor(whole / 1440), Math.floor(whole / 60) % 24, whole % 60];
+  if (days > 0) return `${days}d ${hours}h`;
+  if (hours > 0) return `${hours}h ${rest}m`;
+  return rest > 0 ? `${rest}m` : `${Math.floor(ms / 1000)}s`;
+}

@@ -1,0 +1,114 @@
+import type { Activity, HourRow } from '../../../matches/types.ts';
+import { plural } from '../../../text/terminal.ts';
+import { Await, useFetched } from '../fetched.tsx';
+import { number } from '../format.ts';
+import { Choice, Empty, Heading, Panel } from '../parts.tsx';
+import { amend, go, link } from '../route.ts';
+import { site } from '../site.ts';
+import { Filters, filterQuery, isFiltered, NoMatches, type ViewProps } from './filters.tsx';
+import { WITH_BOTS } from './players.tsx';
+
+/** With fewer, one odd evening would decide the windows. */
+const ENOUGH_DAYS = 14;
+
+export function ActivityView({ route, edition }: ViewProps) {
+  const timezone = route.query.get('timezone') ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const bots = route.query.get('bots');
+  const fetched = useFetched<Activity>(link('data/activity', { ...filterQuery(route), timezone, bots }), edition);
+  return (
+    <>
+      <Heading title="Activity" note="Matches by the hour of the week in which they started.">
+        <Choice route={route} name="bots" label="Whose matches to count" options={WITH_BOTS} />
+      </Heading>
+      <Filters route={route} edition={edition}>
+        <label>
+          Time zone
+          <select value={timezone} onChange={(event) => go(amend(route, { timezone: event.currentTarget.value }))}>
+            {[...new Set([timezone, 'UTC', ...Intl.supportedValuesOf('timeZone')])].sort().map((zone) => (
+              <option key={zone}>{zone}</option>
+            ))}
+          </select>
+        </label>
+      </Filters>
+      <Await the={fetched}>
+        {(activity) => {
+          if (activity.matches === 0 && isFiltered(route)) return <NoMatches route={route} />;
+          if (activity.matches === 0) {
+            return <Empty title="No activity yet">This fills in as people play matches.</Empty>;
+          }
+          const span = `${number(activity.matches)} ${activity.matches === 1 ? 'match' : 'matches'} in ${plural(activity.days, 'day')}`;
+          return (
+            <div class="stack">
+              <Panel title="The week" aside={<span class="hint">{span}</span>}>
+                <Week hours={activity.hours} />
+              </Panel>
+              {!site.public && !isFiltered(route) && <Downtime {...activity} />}
+            </div>
+          );
+        }}
+      </Await>
+    </>
+  );
+}
+
+/** A grid that the style sheet turns on its side for a phone. */
+function Week({ hours }: { hours: HourRow[] }) {
+  const peak = hours.reduce((best, row) => (row.matches > best.matches ? row : best));
+  const name = ({ day, hour }: HourRow): string => `${day} ${String(hour).padStart(2, '0')}:00`;
+  const days = [...new Set(hours.map(({ day }) => day))];
+  return (
+    <>
+      <table class="week" aria-label="Matches by day and hour">
+        <thead>
+          <tr>
+            <td />
+            {hours.slice(0, 24).map(({ hour }) => (
+              <th key={hour} scope="col">
+                {String(hour).padStart(2, '0')}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {days.map((day) => (
+            <tr key={day}>
+              <th scope="row">{day}</th>
+              {hours
+                .filter((row) => row.day === day)
+                .map((row) => (
+                  <td
+                    key={row.hour}
+                    class={`level${Math.ceil((5 * row.matches) / peak.matches)}`}
+                    title={`${name(row)}: ${plural(row.matches, 'match', 'matches')}`}
+                  >
+                    {row.matches || ''}
+                  </td>
+                ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <p class="hint">
+        The busiest hour is {name(peak)}, with {plural(peak.matches, 'match', 'matches')}.
+      </p>
+    </>
+  );
+}
+
+function Downtime({ timezone, days, downtime }: Activity) {
+  const windows = downtime.map((window) => `  "${window}",\n`).join('');
+  return (
+    <Panel title="Quiet hours">
+      {days < ENOUGH_DAYS && <p class="hint">It takes {ENOUGH_DAYS} days of matches to tell which hours are quiet.</p>}
+      {days >= ENOUGH_DAYS && downtime.length === 0 && <p class="hint">No stretch of the week is quiet for long.</p>}
+      {days >= ENOUGH_DAYS && downtime.length > 0 && (
+        <>
+          <p class="hint">
+            To rest the ring while almost nobody plays, paste this into <code>lobbyring.toml</code>.
+          </p>
+          <pre class="snippet">{`[schedule]\ntimezone = "${timezone}"\ndowntime = [\n${windows}]`}</pre>
+        </>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,72 @@
+import type { ArenaRow } from '../../../matches/types.ts';
+import { Await, useFetched } from '../fetched.tsx';
+import { minutes, number } from '../format.ts';
+import { Heading } from '../parts.tsx';
+import { amend, link } from '../route.ts';
+import { Filters, filterQuery, NoMatches, type ViewProps } from './filters.tsx';
+import { HeatMap } from './heat-map.tsx';
+import { Table } from './table.tsx';
+
+export function ArenasView({ route, edition }: ViewProps) {
+  const fetched = useFetched<ArenaRow[]>(link('data/arenas', { ...filterQuery(route), arena: '' }), edition);
+  return (
+    <>
+      <Heading title="Arenas" note="Which side wins, how long it takes, and where players fall." />
+      <Filters route={route} edition={edition} without="arena" />
+      <Await the={fetched}>
+        {(arenas) => {
+          if (arenas.length === 0) return <NoMatches route={route} />;
+          const chosen = route.query.get('arena') ?? arenas.find(({ hasPositions }) => hasPositions)?.arena;
+          return (
+            <div class={chosen ? 'pair beside' : 'stack'}>
+              <section class="panel flush">
+                <Table
+                  label="Arenas"
+                  rows={arenas}
+                  rowClass={({ arena }) => (arena === null ? '' : arena === chosen ? 'linked chosen' : 'linked')}
+                  columns={[
+                    {
+                      title: 'Arena',
+                      kind: 'grow',
+                      cell: ({ arena }) =>
+                        arena && (
+                          <a href={amend(route, { arena })} aria-current={arena === chosen}>
+                            {arena}
+                          </a>
+                        ),
+                    },
+                    { title: 'Matches', kind: 'figure', cell: ({ matches }) => number(matches) },
+                    {
+                      title: 'Median',
+                      kind: 'figure extra',
+                      cell: ({ medianSeconds }) => (medianSeconds === null ? null : minutes(medianSeconds)),
+                    },
+                    arenas.some(({ team0Share }) => team0Share !== null) && {
+                      title: 'Wins by team',
+                      kind: 'middle',
+                      cell: (row) => (row.team0Share === null ? null : <Balance {...row} />),
+                    },
+                  ]}
+                />
+              </section>
+              {chosen && <HeatMap route={route} edition={edition} arena={chosen} />}
+            </div>
+          );
+        }}
+      </Await>
+    </>
+  );
+}
+
+function Balance({ team0Wins, team1Wins }: ArenaRow) {
+  return (
+    <span class="balance">
+      <b class="blue">{number(team0Wins)}</b>
+      <span>
+        <i class="blue" style={{ flexGrow: team0Wins }} />
+        <i class="orange" style={{ flexGrow: team1Wins }} />
+      </span>
+      <b class="orange">{number(team1Wins)}</b>
+    </span>
+  );
+}
