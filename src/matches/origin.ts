@@ -7,13 +7,24 @@ import { parseName } from '../records/names.ts';
 import type { Kill, MatchRecord } from '../records/record.ts';
 import { parseTime } from '../text/time.ts';
 
-const attribute = v.pipe(v.string(), v.parseJson(), v.object({ metadata: v.record(v.string(), v.string()) }));
+const header = v.optional(v.pipe(v.string(), v.regex(/^[ -~]+$/)));
+const attribute = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({
+    content_type: header,
+    content_disposition: header,
+    content_language: header,
+    content_encoding: header,
+    metadata: v.record(v.pipe(v.string(), v.regex(/^[\w-]+$/)), v.string()),
+  }),
+);
 const SNAPSHOT_ID = /^(.*?)(\d\d?)\/\d\d?\/\d{4}\s/s;
 
-/** The metadata in a file's extended attribute. A copy, or a file system, may have none. */
-export function storedMetadata(path: string): Record<string, string> | undefined {
+/** A file's extended attribute, if it is sound. A copy, or a file system, may have none. */
+export function storedAttribute(path: string): v.InferOutput<typeof attribute> | undefined {
   const result = v.safeParse(attribute, readAttribute(path));
-  return result.success ? result.output.metadata : undefined;
+  return result.success ? result.output : undefined;
 }
 
 /** Snapshot VR's id is the lobby's name, then the date. Only the month tells "Lobby 1" in January from November. */
@@ -37,16 +48,15 @@ export function originOf(path: string, record: MatchRecord): Origin {
   // Early snap-gs wrote TIME.match.json.gz, and people gunzip records to read them.
   const name = key ?? parseName(basename(path).replace(/[.-](match|clean)\.json(\.gz)?$/, '-$1.json.gz'));
   const at = parseTime(record['@timestamp'] ?? '') ?? name?.at;
-  const lobby = storedMetadata(path)?.lobby || key?.lobby || lobbyInMatchId(record);
+  const lobby = storedAttribute(path)?.metadata.lobby || key?.lobby || lobbyInMatchId(record);
   const kills = at === undefined && name?.tag === undefined ? record.killData : record.killData.slice(0, 1);
   const identity = createHash('sha256').update(JSON.stringify([at, name?.tag, kills.map(anonymousFacts)]));
   return { lobby: lobby && plainSpaces(lobby), at, identity: identity.digest('hex').slice(0, 24) };
 }
 
-/** Whether two records with one time and one lobby name tell of the same match: they open with the same kill. */
-export function openAlike(a: MatchRecord, b: MatchRecord): boolean {
-  const opening = (record: MatchRecord): string => JSON.stringify(record.killData.slice(0, 1).map(anonymousFacts));
-  return opening(a) === opening(b);
+/** Tells apart two matches with one time and one lobby name. Every copy of a match opens with the same kill. */
+export function opening(record: MatchRecord): string {
+  return JSON.stringify(record.killData.slice(0, 1).map(anonymousFacts));
 }
 
 function anonymousFacts(kill: Kill): unknown[] {
