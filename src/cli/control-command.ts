@@ -55,14 +55,11 @@ function isRunning(lobby: MemberConfig): boolean {
 function give(lobby: MemberConfig, verb: Verb, { at, force }: Options): string {
   const { players, state } = readLobbyStatus(lobby);
   const now = Date.now();
-  giveCommand(lobby.specdir, verb, Math.max(at ?? now, now), force ?? false);
+  giveCommand(lobby, verb, Math.max(at ?? now, now), force ?? false);
   if (verb === 'auto') return 'left to the ring';
   const asked = `${force && verb !== 'start' ? 'forced ' : ''}${verb} ${at === undefined ? 'asked for' : `set for ${formatTime(at)}`}`;
   if (at !== undefined) return asked;
-  if (verb === 'start' || verb === 'restart') {
-    const held = isHeldDown(readControls(lobby), now);
-    if (held) return `${asked}, but it is held down${verb === 'start' ? ' from flag/, as by a schedule' : ''}`;
-  }
+  if (verb === 'restart' && isHeldDown(readControls(lobby), now)) return `${asked}, but it is held down`;
   const waits = verb !== 'start' && players > 0 && (!force || (verb !== 'down' && state === 'match'));
   return waits
     ? `${asked}; it waits for ${force ? 'the match to end' : `${plural(players, 'player')} to leave`}`

@@ -1,5 +1,6 @@
 import type { ControlName } from '../lobby/controls.ts';
 import { clearOrder, writeOrder } from './orders.ts';
+import type { LobbyDirs } from './read.ts';
 
 export type Verb = 'start' | 'auto' | 'stop' | 'restart' | 'down';
 
@@ -15,11 +16,14 @@ const VERBS: Record<Verb, { clears: readonly ControlName[]; writes: ControlName[
   down: { clears: UP, writes: ['down'], forced: ['forcedown'] },
 };
 
-/** Writes an operator's command into a lobby's spec directory, and gives the controls that it wrote. */
-export function giveCommand(specdir: string, verb: Verb, at: number, force: boolean): ControlName[] {
+/** Writes an operator's command into a lobby's spec directory. */
+export function giveCommand({ specdir, flagdir }: LobbyDirs, verb: Verb, at: number, force: boolean): void {
   const { clears, writes, forced } = VERBS[verb];
   const names = force ? [...writes, ...forced] : writes;
-  for (const name of clears) clearOrder(specdir, name);
+  for (const name of clears) {
+    clearOrder(specdir, name);
+    // An operator's word overrides a schedule's, until its next window. `flag/up` is the ring's own.
+    if (verb !== 'auto' && name !== 'up') clearOrder(flagdir, name);
+  }
   for (const name of names) writeOrder(specdir, name, at);
-  return names;
 }

@@ -23,6 +23,12 @@ export interface History {
 
 export const NO_HISTORY: History = { stoppedAt: 0, cause: null, comeback: false, strikes: 0, retryAt: null };
 
+/** The history of a lobby that has just given up. */
+export function afterFailure({ strikes }: History, cause: Cause, now: number): History {
+  const delay = Math.min(FIRST_DELAY * 2 ** strikes, LONGEST_DELAY);
+  return { stoppedAt: now, cause, comeback: false, strikes: strikes + 1, retryAt: now + delay };
+}
+
 /** The history that goes with a state. The same object if nothing in it changes. */
 export function historyAfter(history: History, state: LobbyState, now: number): History {
   const { phase, standing, controls, start } = state;
@@ -32,12 +38,9 @@ export function historyAfter(history: History, state: LobbyState, now: number): 
     const same = !history.comeback && strikes === history.strikes && retryAt === history.retryAt;
     return same ? history : { ...history, comeback: false, strikes, retryAt };
   }
-  const stopped = { stoppedAt: now, cause: phase.cause, drift: state.drift };
-  if (phase.failed) {
-    const delay = Math.min(FIRST_DELAY * 2 ** strikes, LONGEST_DELAY);
-    return { ...stopped, comeback: false, strikes: strikes + 1, retryAt: now + delay };
-  }
+  if (phase.failed) return { ...afterFailure({ ...history, strikes }, phase.cause, now), drift: state.drift };
   // A new start would make a waiting stop too old to count, so a restart that overtook one does not come back.
   const overtook = isSetSince(controls, 'stop', start, now) || isSetSince(controls, 'forcestop', start, now);
-  return { ...stopped, comeback: phase.cause === 'restart' && !overtook, strikes, retryAt };
+  const comeback = phase.cause === 'restart' && !overtook;
+  return { stoppedAt: now, cause: phase.cause, comeback, strikes, retryAt, drift: state.drift };
 }

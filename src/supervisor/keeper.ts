@@ -7,6 +7,8 @@ import { earliest } from '../lobby/controls.ts';
 import { Alarm } from './alarm.ts';
 
 const RETRY = 5000;
+/** Timers do not follow a clock that is set, or a host that sleeps, so a far edge is approached in steps. */
+const LONGEST_WAIT = 10 * 60_000;
 
 /** Makes the controls match a schedule, and gives the time of its next edge. */
 export type Scheduler = (config: RingConfig, now: number) => number | undefined;
@@ -52,6 +54,11 @@ export class Keeper {
     if (!first && repair.failures.length === 0) for (const { message } of repair.faults) this.#say(`${message}; done`);
     for (const failure of failures) if (!this.#said.includes(failure)) this.#say(failure);
     this.#said = failures;
-    this.#alarm.set(earliest([edge, repair.until, failures.length > 0 ? now + RETRY : undefined], now));
+    this.#alarm.set(
+      earliest(
+        [edge && Math.min(edge, now + LONGEST_WAIT), repair.until, failures.length > 0 ? now + RETRY : undefined],
+        now,
+      ),
+    );
   }
 }
