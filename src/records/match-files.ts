@@ -87,7 +87,7 @@ function place({ dir, at, record }: Filing): { match: string; clean: string; exi
 }
 
 /** Undefined for a file that is not a record, which is then left alone. */
-function readRecord(path: string): MatchRecord | undefined {
+export function readRecord(path: string): MatchRecord | undefined {
   try {
     const record: MatchRecord = JSON.parse(gunzipSync(readFileSync(path)).toString());
     return Array.isArray(record.killData) ? record : undefined;

@@ -12,7 +12,10 @@ const cut = (length) => (text) => text.slice(0, length);
 const word = (length) => (text) => text.replace(/\W/g, '_').slice(0, length);
 const token = (n, name, side) => `"${name}<${n}><STEAM_1:1:${n}0><${side}>"`;
 
-/** `name` makes a name that the game would allow. `others` names those who are in the game besides. */
+/**
+ * `name` makes a name that the game would allow, and `others` names those who are in the game besides. Where chat is no
+ * sign of life, `alive` is what gives away a player whose join was missed.
+ */
 export const CAST = {
   ddnet: {
     name: cut(15),
@@ -30,6 +33,7 @@ export const CAST = {
   quake3: {
     name: (text) => text.replace(/[\\";]/g, '').slice(0, 35),
     ready: ['AAS initialized.'],
+    alive: ['ClientBegin: 1'],
     join: (n, name) => [
       `ClientUserinfoChanged: ${n} n\\${name}\\t\\0\\model\\skill\\hmodel\\sarge\\g_redteam\\\\g_blueteam\\\\c1\\4\\tt\\0\\tl\\0`,
       `ClientConnect: ${n}`,
@@ -107,6 +111,8 @@ export const CAST = {
     // A name is logged only inside a kill.
     say: (n, name, text) => [JSON.stringify({ shooterId: `100${n}`, shooterName: name, enemyName: text })],
     spoken: 'kill',
+    alive: ['-- BOLT -- Unregistered player: 1001'],
+    drift: 'unknown-leave',
     leave: (n) => [`-- BOLT -- Unregistered player: 100${n}`],
   },
 };
