@@ -34,7 +34,7 @@ export function configure(command: Command): void {
       }
       // On a small host, visitors must not take the CPU from a match.
       if (getPriority() < NICENESS) setPriority(NICENESS);
-      const signalled = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
+      const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
       const log = (line: string): void => console.error(`serve: ${printable(line)}`);
       const service = await serve(config, dashboard ? settings : undefined, hooks, log);
       if (service.url) console.log(`Dashboard: ${service.url}`);

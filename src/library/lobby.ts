@@ -1,0 +1,109 @@
+import { resolve } from 'node:path';
+import * as v from 'valibot';
+import { lobbyDefaults } from '../config/defaults.ts';
+import { FLAGS } from '../config/flags.ts';
+import { check, command, duration, parsed, table, wholeNumber } from '../config/toml.ts';
+import { UserError } from '../errors.ts';
+import { runLobby as supervise } from '../supervisor/lobby.ts';
+import { EventQueue, type LobbyEvent } from './events.ts';
+import { type Game, resolveGame } from './game.ts';
+
+/** Names and defaults are those of `lobbyring.toml` and `lobbyring lobby`. Durations are text, such as "90s". */
+export interface LobbyOptions {
+  /** A bundled game's name, a profile's path, or what `defineProfile` gave. */
+  game: string | Game;
+  /** The server and its arguments. It never passes through a shell. */
+  command?: string[];
+  name?: string;
+  password?: string;
+  capacity?: number;
+  workdir?: string;
+  env?: Record<string, string>;
+  flagdir?: string;
+  specdir?: string;
+  statdir?: string;
+  /** Without it, no match is recorded. */
+  logdir?: string;
+  maxfails?: number;
+  minuptime?: string;
+  timeout?: string;
+  admintimeout?: string;
+  readytimeout?: string;
+  draintimeout?: string;
+  /** Pass the game's lines on to this process's stdout and stderr. */
+  echo?: boolean;
+  /** Stops the lobby once its players have left, as SIGTERM does. */
+  signal?: AbortSignal;
+  /** Stops the lobby now, whoever is playing. */
+  force?: AbortSignal;
+}
+
+export interface Lobby extends AsyncIterable<LobbyEvent> {
+  /** The code with which `lobbyring lobby` would exit. Rejects if the game could not be started. */
+  readonly done: Promise<number>;
+}
+
+const dir = parsed(FLAGS.statdir.parse);
+const optional = v.partial(
+  v.object({
+    command,
+    name: v.string(),
+    password: v.string(),
+    capacity: wholeNumber(1, 100_000),
+    workdir: v.string(),
+    env: v.record(v.string(), v.string()),
+    flagdir: dir,
+    specdir: dir,
+    statdir: dir,
+    logdir: dir,
+    maxfails: wholeNumber(0, 1_000_000),
+    minuptime: duration,
+    timeout: duration,
+    admintimeout: duration,
+    readytimeout: duration,
+    draintimeout: duration,
+    echo: v.boolean(),
+    signal: v.instance(AbortSignal),
+    force: v.instance(AbortSignal),
+  } satisfies Record<Exclude<keyof LobbyOptions, 'game'>, unknown>),
+).entries;
+const schema = table({ game: v.union([v.string(), v.instance(Object)]), ...optional });
+
+/** Starts a game and supervises it. Throws at once for bad options, or directories that are another supervisor's. */
+export function runLobby(options: LobbyOptions): Lobby {
+  const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  const { game: named, command, name, workdir, echo, signal, force, ...settings } = check('runLobby', schema, given);
+  const game = resolveGame(named);
+  if (!command && !game.launch) throw new UserError('runLobby: command: missing; give the server and its arguments');
+  signal?.throwIfAborted();
+  force?.throwIfAborted();
+
+  const events = new EventQueue();
+  const own = { exe: command ?? [], session: name ?? 'Lobby', cwd: resolve(workdir ?? '.') };
+  const supervisor = supervise(
+    { ...lobbyDefaults(game), ...settings, ...own },
+    { echo: echo ?? false, onNews: (news) => events.add(news) },
+  );
+  const drain = (): void => supervisor.signal('drain');
+  // As with signals, it is the second request that does not wait.
+  const stop = (): void => {
+    drain();
+    drain();
+  };
+  signal?.addEventListener('abort', drain);
+  force?.addEventListener('abort', stop);
+  const { done } = supervisor;
+  const end = (): void => {
+    signal?.removeEventListener('abort', drain);
+    force?.removeEventListener('abort', stop);
+    events.end();
+  };
+  done.then(end, end);
+  return {
+    done,
+    async *[Symbol.asyncIterator]() {
+      yield* events.read();
+      await done;
+    },
+  };
+}
