@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { buildShim, shimEnvironment } from '../../src/process/shim.ts';
-import { launch, put, ROOT, run, scratch, until } from '../support/harness.ts';
+import { launch, put, ROOT, read, run, scratch, start, until } from '../support/harness.ts';
 
 const LISTEN = ['10.0.0.5:27002', '203.0.113.9:27002', '192.0.2.44:7001'];
 const RECORD = '\x07\x2010.0.0.5:27002|203.0.113.9:27002';
@@ -195,4 +195,44 @@ test('a game that would ignore the library is refused', async () => {
   await expect(attempt('./i386')).rejects.toThrow('another architecture');
   await expect(attempt('./setuid')).rejects.toThrow('set-user-ID');
   for (const fine of [sender, './script', 'missing']) await expect(attempt(fine)).resolves.toHaveProperty('LD_PRELOAD');
+});
+
+describe('under the command line', () => {
+  /** The game is a script, as many are, which runs the sender with only the arguments that it understands. */
+  async function game(files = {}) {
+    const { port, packets } = await receiver();
+    const script = `"${sender}" ${port} "head${RECORD}tail" && echo "Finished populating pool" && echo "$@" >sent`;
+    return { packets, cwd: scratch({ game: script, ...files }) };
+  }
+  const lobby = (listen) => ['lobby', '--session', 'x', '--exe', 'sh,game', '--maxfails', '0', '--listen', listen];
+  const expected = Array(3).fill(`head${REWRITTEN}tail`);
+
+  test('lobby --listen A,B,C: the record arrives rewritten, and the buffer stays as it was', async () => {
+    const { packets, cwd } = await game();
+    const { code, stderr } = await run(lobby(LISTEN.join()), { cwd });
+    await until(() => packets.length === 3);
+    expect([code, packets]).toEqual([0, expected]);
+    expect(read(cwd, 'sent')).toContain(`--bind-address ${LISTEN[0]}`);
+    expect(stderr).toContain("rewrote the game's advertised address");
+  });
+
+  test("up: a lobby's own addresses in lobbyring.toml", async () => {
+    const listen = '["10.0.0.5:{port}", "203.0.113.9:{port}", "192.0.2.44:7001"]';
+    const config = `game = "snapshot-vr"\ncommand = ["sh", "game"]\nport = 27002\n[lobby.1]\nlisten = ${listen}\n`;
+    const { packets, cwd } = await game({ 'lobbyring.toml': config });
+    start(['up'], { cwd });
+    await until(() => packets.length >= 3);
+    expect(packets.slice(0, 3)).toEqual(expected);
+  });
+
+  test.each([
+    ['10.0.0.5:80,10.0.0.6:80,198.51.100.100:17001', {}, 'does not fit'],
+    ['10.0.0.5:80,example.org:80,192.0.2.44:1', {}, '"example.org:80" is not an IP address'],
+    [LISTEN.join(), { LOBBYRING_SHIM: '/nonexistent.so' }, 'cannot preload /nonexistent.so'],
+  ])('%s with %o is refused before the game starts', async (listen, env, message) => {
+    const { cwd } = await game();
+    const { code, stderr } = await run(lobby(listen), { cwd, env });
+    expect([code, read(cwd, 'sent')]).toEqual([1, undefined]);
+    expect(stderr).toContain(message);
+  });
 });
