@@ -1,9 +1,13 @@
 import * as v from 'valibot';
 import type { LobbyConfig } from '../../config/lobby.ts';
+import { hasBuckets, loadSync } from '../../config/sync.ts';
 import { check, duration } from '../../config/toml.ts';
+import { UserError } from '../../errors.ts';
+import { EXIT_UNWRITTEN } from '../../lobby/causes.ts';
 import type { LobbyReport } from '../../status/types.ts';
 import { printable } from '../../text/terminal.ts';
 import { Lifecycle } from './lifecycle.ts';
+import { type Publisher, publish } from './publisher.ts';
 import { Sidecar } from './sidecar.ts';
 
 const NOT_A_PORT = 'should be the port of the Agones sidecar; Agones sets it in each GameServer pod';
@@ -19,16 +23,36 @@ const environment = v.object({
 
 /** Supervises a lobby as an Agones GameServer, and gives its exit code. */
 export async function runOnAgones(
-  _config: LobbyConfig,
+  config: LobbyConfig,
   run: (onReport: (report: LobbyReport) => void) => Promise<number>,
 ): Promise<number> {
   const settings = check('--agones', environment, { ...process.env });
+  const publisher = startPublishing(config);
   const lifecycle = new Lifecycle(new Sidecar(settings.AGONES_SDK_HTTP_PORT), settings.LOBBYRING_NOSHOW_TIMEOUT, say);
-  try {
-    return await run((report) => lifecycle.report(report));
-  } finally {
+  const finish = async (): Promise<boolean> => {
+    const published = await publisher?.finish(() => {
+      say('the game has ended; keeping the pod while its records wait for their bucket');
+      lifecycle.withdraw();
+    });
     await lifecycle.shutdown();
+    return published ?? true;
+  };
+  const code = await run((report) => lifecycle.report(report)).catch(async (error: unknown) => {
+    await finish();
+    throw error;
+  });
+  return (await finish()) ? code : EXIT_UNWRITTEN;
+}
+
+function startPublishing(config: LobbyConfig): Publisher | undefined {
+  const sync = loadSync();
+  for (const name of sync.ignored) say(`${name} is not a setting, and is ignored`);
+  if (hasBuckets(sync)) {
+    if (config.logdir) return publish(config, sync, say);
+    throw new UserError('--logdir: missing, so there would be nothing for the SNAPGS_SYNC_* buckets; give a directory');
   }
+  if (config.logdir) say('no SNAPGS_SYNC_* bucket is set, so records and logs go with the pod');
+  return undefined;
 }
 
 function say(message: string): void {

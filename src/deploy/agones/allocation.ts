@@ -1,7 +1,7 @@
 import { SECOND } from '../../text/duration.ts';
 
 /** Agones ends an allocation on `/ready` whoever made it, so one that races with ours gets this long to show. */
-export const SETTLE = 2 * SECOND;
+export const SETTLE = SECOND;
 
 export type StateCall = 'ready' | 'allocate';
 
@@ -20,6 +20,8 @@ export interface Allocation {
   asked: StateCall | undefined;
   ready: boolean;
   occupied: boolean;
+  /** There is no game, nor will there be. */
+  withdrawn: boolean;
   /** The later of the latest allocation and the last human's leaving. */
   quietSince: number;
 }
@@ -30,6 +32,7 @@ export const UNKNOWN: Allocation = {
   asked: undefined,
   ready: false,
   occupied: false,
+  withdrawn: false,
   quietSince: 0,
 };
 
@@ -50,6 +53,7 @@ export function seeServer(before: Allocation, server: ServerState, now: number):
 /** The next call to make and when, if nothing changes first. A `noShow` of 0 keeps an outside allocation for good. */
 export function nextCall(state: Allocation, noShow: number): { call: StateCall; at: number } | undefined {
   if (state.asked) return undefined;
+  if (state.withdrawn) return state.server?.state === 'Ready' ? { call: 'allocate', at: 0 } : undefined;
   switch (state.server?.state) {
     case 'PortAllocation':
     case 'Creating':

@@ -47,6 +47,12 @@ export class Lifecycle {
     this.#act();
   }
 
+  /** Keeps matchmakers away from a server whose game has ended for good. */
+  withdraw(): void {
+    this.#allocation = { ...this.#allocation, withdrawn: true };
+    this.#act();
+  }
+
   /** Asks Agones to delete the pod, and ends the pings. Without the call it would still go, as Unhealthy. */
   async shutdown(): Promise<void> {
     const deadline = performance.now() + SHUTDOWN_TIMEOUT;

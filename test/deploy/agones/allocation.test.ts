@@ -8,6 +8,7 @@ const lobby = (ready, occupied) => (state, now) => seeLobby(state, { ready, occu
 const [booting, empty, playing] = [lobby(false, false), lobby(true, false), lobby(true, true)];
 const server = (name, stamp) => (state, now) => seeServer(state, { state: name, stamp }, now);
 const ask = (asked) => (state) => ({ ...state, asked });
+const withdraw = (state) => ({ ...state, withdrawn: true });
 
 /** Step N happens at time N. */
 const after = (steps, noShow = NO_SHOW) =>
@@ -38,6 +39,8 @@ test.each([
   ['so is one found at the start', [server('Allocated', 'a'), empty], ready(NO_SHOW)],
   ['and one right after our Ready', [...own, empty, ask('ready'), server('Allocated', 'b')], ready(6 + NO_SHOW)],
   ['a human who comes as we let go', [...own, ask('ready'), server('Ready', 'a')], { call: 'allocate', at: 0 }],
+  ['a withdrawn server is taken off offer', [empty, server('Ready'), withdraw], { call: 'allocate', at: 0 }],
+  ['and never put back', [...own, empty, withdraw], undefined],
   ['Unhealthy is final', [playing, server('Unhealthy')], undefined],
 ])('%s', (_, steps, expected) => {
   expect(after(steps)).toEqual(expected);
