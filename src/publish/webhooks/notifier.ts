@@ -74,7 +74,7 @@ export class Notifier {
       const news = { event: 'match', lobby: id, name: session, match: readResult(path) } as const;
       for (const outbox of untold) outbox.addMatch(key, written, status.game, news);
     } catch (error) {
-      this.#log(`webhooks: ${path} is not announced: ${describeError(error)}`);
+      this.#log(`webhooks: not announced: ${describeError(error)}`);
     }
   }
 }

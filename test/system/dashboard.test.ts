@@ -1,0 +1,162 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { connect } from 'node:net';
+import { dirname, join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { start, until } from '../support/harness.ts';
+import { joins, leaves, puppetRing } from '../support/puppet.ts';
+import { ask, duel, fileRecord, HTML_NAME, serving } from '../web/support.ts';
+
+const QUIET = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map((name) => `--disable-${name}`);
+let browser;
+
+beforeAll(async () => {
+  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  browser = await chromium.launch({ executablePath, args: [...QUIET, '--no-first-run'] });
+});
+afterAll(() => browser?.close());
+
+/** A page that fails its test on any script error, any breach of its policy, and any request to another host. */
+async function visit(url, options = {}) {
+  const page = await browser.newPage(options);
+  page.setDefaultTimeout(120_000);
+  const faults = [];
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
+  page.on('request', (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url);
+  return page;
+}
+
+const rows = (page, label) =>
+  page
+    .locator(`table[aria-label="${label}"] tbody tr`)
+    .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
+
+test("the demo's ring grows with no reload, and a match shows a player named with HTML as text", async () => {
+  const demo = start(['demo']);
+  const [url] = await until(() => /http:\/\/[\d.:]+\//.exec(demo.stdout));
+  const page = await visit(url);
+  let loads = 0;
+  page.on('load', () => loads++);
+  const dir = dirname(/--config (\S+)/.exec(demo.stdout)[1]);
+  const running = (id) =>
+    page.locator(`[data-lobby="${id}"]:is([data-state=idle], [data-state=occupied], [data-state=match])`);
+
+  // A slow browser may miss the start of one wave, and then sees the next.
+  await page.locator('[data-lobby="3"][data-state=stopped]').waitFor();
+  await running(1).waitFor();
+  const sockets = [HTML_NAME, 'Rival'].map((name) => {
+    const socket = connect(join(dir, 'state/1/door')).on('error', () => {});
+    socket.write(`${name}\n`);
+    return socket;
+  });
+  onTestFinished(() => sockets.map((socket) => socket.destroy()));
+  await running(2).waitFor();
+  await running(3).waitFor();
+  await page.locator('.disc .seat.taken').first().waitFor({ state: 'attached' });
+  await page.locator('.chart[aria-label^="CPU"] svg').waitFor();
+
+  await page.getByRole('link', { name: 'Matches' }).click();
+  await page.getByLabel('Player').fill(HTML_NAME);
+  await page.keyboard.press('Enter');
+  await page.waitForURL(/player=/);
+  await page.locator('tbody a').first().click();
+  await page.waitForURL(/\/matches\/[0-9a-f]{12}$/);
+  await page.locator('table').getByText(HTML_NAME, { exact: true }).waitFor();
+  await page.locator('.rounds').getByText(HTML_NAME, { exact: true }).first().waitFor();
+  expect(await page.evaluate('[document.querySelectorAll("main img").length, window.pwned]')).toEqual([0, undefined]);
+  expect(loads).toBe(0);
+});
+
+test('every view opens at its own URL, with the right figures, and fits a phone', async () => {
+  const { dir } = puppetRing(3);
+  const wide = 'W'.repeat(60);
+  fileRecord(dir, 1, duel('2024-01-01T20:00:00Z', [wide, HTML_NAME]));
+  fileRecord(dir, 2, duel('2024-01-02T09:30:00Z', [wide, 'Cy'], { arenaName: 'Mill', matchId: 'another' }));
+  const { url } = await serving(dir);
+  const page = await visit(url, {
+    viewport: { width: 360, height: 740 },
+    colorScheme: 'dark',
+    timezoneId: 'Asia/Tokyo',
+  });
+  const open = async (path, selector) => {
+    await page.goto(url + path);
+    await page.locator(selector).first().waitFor();
+    expect(await page.evaluate('document.documentElement.scrollWidth'), path).toBe(360);
+  };
+
+  await open('', 'text=No lobby is running');
+  // 20:00 UTC on the 1st is the 2nd in Tokyo.
+  await open('matches?from=2024-01-02&to=2024-01-02&arena=Dunes', 'tbody tr');
+  expect((await rows(page, 'Matches')).map((row) => row.slice(2))).toEqual([['Dunes', '2–1', '2', '3', '1:25']]);
+  await open((await page.locator('tbody a').getAttribute('href')).slice(1), '.chart svg');
+  expect(await rows(page, 'Team 1')).toEqual([[HTML_NAME, '1', '2']]);
+  await open('players', 'tbody tr');
+  expect((await rows(page, 'Leaderboard'))[0]).toEqual(['1', wide, '4', '2', '2.00', '2']);
+  await open(`players?player=${wide}`, 'tbody tr');
+  expect((await rows(page, 'Head to head')).map(([name]) => name).sort()).toEqual([HTML_NAME, 'Cy']);
+  await open('arenas?arena=Mill', '.heat rect');
+  expect(await page.locator('.heat rect').count()).toBe(3);
+  await open('activity', '.week');
+  const busy = await page.locator('.week .level5').evaluateAll((cells) => cells.map(({ title }) => title));
+  expect(busy).toEqual(['Tue 05:00: 1 match', 'Tue 18:00: 1 match']);
+  await open('matches?arena=Nowhere', 'text=Nothing fits these filters');
+  await open('matches/000000000000', 'text=There is no such match');
+  await open('no/such/page', 'text=There is no such page');
+});
+
+test('an empty list fills by itself, and the keyboard reaches the match', async () => {
+  const { dir } = puppetRing(1);
+  const page = await visit(`${(await serving(dir, '--public')).url}matches`);
+  await page.getByText('No matches yet').waitFor();
+  fileRecord(dir, 1, duel('2024-01-01T20:00:00Z'));
+  await page.locator('tbody a').waitFor();
+  await until(async () => {
+    await page.keyboard.press('Tab');
+    return page.evaluate('document.activeElement.matches("tbody a")');
+  });
+  await page.keyboard.press('Enter');
+  await page.getByText('Team 0 player').first().waitFor();
+  expect(await page.evaluate('document.activeElement.tagName')).toBe('MAIN');
+  expect(await page.locator('body').textContent()).not.toMatch(/Ada|Players/);
+  await page.goBack();
+  await page.getByRole('heading', { name: 'Matches' }).waitFor();
+});
+
+test('the page shows trouble, says when the server has gone silent or away, and recovers', async () => {
+  const ring = puppetRing(2);
+  const [first] = ring.lobbies;
+  ring.up();
+  await first.idle();
+  const server = await serving(ring.dir);
+  const page = await visit(server.url);
+  first.say(joins(1001), leaves(1009));
+  first.order('restart');
+  await page.getByText('restart waits: 1 player').waitFor();
+  await page.getByText('a player left who was never seen to join').waitFor();
+
+  const alert = page.getByRole('alert').getByText('No contact with the server');
+  server.child.kill('SIGSTOP');
+  await alert.waitFor().finally(() => server.child.kill('SIGKILL'));
+  await server.exit;
+  first.say(joins(1002));
+  await serving(ring.dir, '--port', new URL(server.url).port);
+  await page.getByRole('heading', { name: 'Join Lobby 2' }).waitFor();
+  expect(await alert.count()).toBe(0);
+});
+
+test('promtool accepts the metrics of a running ring', async () => {
+  const ring = puppetRing(2, `name = 'a "quoted" \\ name {lobby}'`);
+  ring.up();
+  await ring.lobbies[0].idle();
+  const { body } = await ask((await serving(ring.dir)).url, '/metrics');
+  const check = (input) => spawnSync('promtool', ['check', 'metrics'], { input, encoding: 'utf8' });
+  expect(body).toContain('lobbyring_lobby_cpu_seconds_total{lobby="1",mode="idle"}');
+  expect(check(body)).toMatchObject({ status: 0, stdout: '', stderr: '' });
+  expect(check(body.replaceAll('_seconds_total', '_seconds')).status).not.toBe(0);
+});
