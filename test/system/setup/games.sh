@@ -1,0 +1,1 @@
+debian ddnet-server openarena-server openarena minetest-server minetest libgl1-mesa-dri libegl1
