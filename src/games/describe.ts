@@ -1,4 +1,5 @@
 import type { GameEvent } from '../lobby/game-events.ts';
+import { printable } from '../text/terminal.ts';
 import { formatTime } from '../text/time.ts';
 
 function fieldsOf(event: GameEvent): object {
@@ -24,4 +25,14 @@ export function describeEvent(event: GameEvent): string {
   const fields = Object.entries(fieldsOf(event)).filter(([, value]) => value !== undefined);
   const type = event.type === 'match' ? 'match-start' : event.type;
   return [type, ...fields.map(([key, value]) => `${key}=${show(value)}`)].join(' ');
+}
+
+/** A log line for someone who must write its pattern: what cannot be seen is shown as a pattern would spell it. */
+export function spellOut(line: string): string {
+  return printable(line).replace(/(?! )[\p{Cf}\p{Zs}]/gu, (character) =>
+    character
+      .split('')
+      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+      .join(''),
+  );
 }

@@ -1,4 +1,4 @@
-import { describeEvent } from '../games/describe.ts';
+import { describeEvent, spellOut } from '../games/describe.ts';
 import type { GameEvent } from '../lobby/game-events.ts';
 import { formatTable } from '../text/table.ts';
 import { plural, printable } from '../text/terminal.ts';
@@ -28,7 +28,7 @@ function matchTable({ matches }: Summary): string[] {
 function unrecognised({ unrecognised: { lines, shapes } }: Summary): string[] {
   if (lines === 0) return [];
   const rest = shapes.reduce((left, { count }) => left - count, lines);
-  const rows = shapes.map(({ count, sample }) => `${String(count).padStart(7)}  ${printable(sample, true)}`);
+  const rows = shapes.map(({ count, sample }) => `${String(count).padStart(7)}  ${spellOut(sample)}`);
   if (rest > 0)
     rows.push(`${String(rest).padStart(7)}  of rarer shapes; an "ignore" rule for those above brings them up`);
   return [[`No rule matched ${plural(lines, 'line')}. One of each of the commonest shapes:`, ...rows].join('\n')];

@@ -167,12 +167,12 @@ describe('the command', () => {
   test('prints a timeline, shapes and drift for a draft, with no escape code', async () => {
     const cwd = scratch({
       'g.toml': `[[rule]]\nmeans = "leave"\npattern = 'bye (?<name>.+)'`,
-      'g.log': 'boot \x1b[2J\ntick 1 "a"\ntick 22 "b c"\nbye \x1b[2JAl\n',
+      'g.log': '\u200eboot \x1b[2J\ntick 1 "a"\ntick 22 "b c"\nbye \x1b[2JAl\n',
     });
     const { code, stdout, stderr } = await run(['replay', 'g.log', '--game', 'g.toml'], { cwd });
     expect(code).toBe(0);
     expect(stdout).toMatch(/ 4 +0 +leave id=\\u001b\[2JAl\n/);
-    expect(stdout).toMatch(/ 2 +tick 1 "a"\n +1 +boot /);
+    expect(stdout).toMatch(/ 2 +tick 1 "a"\n +1 +\\u200eboot /);
     expect(stdout).toContain('Drift: a player left who was never seen to join');
     expect(stdout).not.toContain('\x1b');
     expect(stderr).toContain('none means "ready"');

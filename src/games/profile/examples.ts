@@ -1,6 +1,6 @@
 import { UserError } from '../../errors.ts';
 import { quote } from '../../text/terminal.ts';
-import { describeEvent } from '../describe.ts';
+import { describeEvent, spellOut } from '../describe.ts';
 import type { Game } from '../game.ts';
 
 const ARROW = /^\s*=>/;
@@ -39,6 +39,6 @@ export function checkExamples(game: Game, text: string, source: string): void {
     const list = (all: string[]): string =>
       all.length > 0 ? all.map((event) => `"=> ${event}"`).join(' and ') : 'no event';
     const found = read ? `it gives ${list(actual)}` : 'no rule matches it, from the prefix to its last character';
-    throw new UserError(`${source}: examples: ${quote(line, 200)} should give ${list(events)}, but ${found}`);
+    throw new UserError(`${source}: examples: ${quote(spellOut(line), 200)} should give ${list(events)}, but ${found}`);
   }
 }
