@@ -42,9 +42,12 @@ export async function replayLog(path: string, game: Game, options: ReplayOptions
     { line: options.line, match: (match) => filer?.add(match, replay.archive) },
     parseName(basename(path, '.lock'))?.at,
   );
-  let dropped = 0;
+  let [dropped, returns] = [0, false];
   const lines = new LineSplitter(
-    (line) => replay.take(line),
+    (line) => {
+      returns ||= line.includes('\r');
+      replay.take(line);
+    },
     () => {
       dropped++;
       replay.skip();
@@ -59,6 +62,8 @@ export async function replayLog(path: string, game: Game, options: ReplayOptions
   lines.end();
   const summary = replay.finish();
   await filer?.flush();
+  if (returns && summary.lines === 1)
+    warnings.push("the log is one line; if its lines end in CR alone, pass it through tr '\\r' '\\n'");
   if (dropped > 0) warnings.push(`skipped ${plural(dropped, 'line')} of over 8 MiB`);
   if (replay.shortened > 0) {
     warnings.push(

@@ -109,7 +109,7 @@ describe.each(bundledGames())('%s', (name) => {
     }
   });
 
-  // A stall is minutes or more, so the test's own time limit is the check. bench/patterns.mjs has the figures.
+  // A stall is minutes or more, so the test's own time limit is the check. bench/patterns.mjs measures the slowest.
   test('the longest lines, of the pieces that its patterns look for, are read', () => {
     const reader = game.reader({ session: '' });
     const pieces = new Set(real.flatMap((line) => line.match(/\W+\w*\W*/g) ?? []));

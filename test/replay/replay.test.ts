@@ -131,6 +131,10 @@ describe('forms of a log', () => {
     expect(result).toMatchObject({ humans: 2, lines: 6, warnings: ['skipped 1 line of over 8 MiB'] });
   });
 
+  test('lines that end in CR alone get a warning', async () => {
+    expect((await replayed(log.replaceAll('\n', '\r'))).warnings).toEqual([expect.stringMatching(/CR alone/)]);
+  });
+
   test('an empty file', async () => expect(await replayed('')).toMatchObject({ humans: 0, bots: 0, matches: [] }));
 
   test.each([

@@ -21,6 +21,7 @@ export const MEANINGS = {
   score: { reads: ['team0', 'team1', 'score', 'id', 'name'], needs: ['team0', 'team1', 'score'] },
   'match-end': { reads: [], needs: [] },
   'scores-follow': { reads: [], needs: [] },
+  shutdown: { reads: [], needs: [] },
   fatal: { reads: [], needs: [] },
   ignore: { reads: [], needs: [] },
   omit: { reads: [], needs: [] },

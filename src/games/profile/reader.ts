@@ -28,6 +28,8 @@ type Memory = {
   started: number | null;
   /** While the final scores are being listed: the players still to come. */
   unscored: string[] | null;
+  /** The server is on its way out, which is no proper end for a match. */
+  closing: boolean;
 };
 
 const whole = (text: string | undefined): number | undefined =>
@@ -50,7 +52,7 @@ export class ProfileReader implements LineReader {
     this.omitsAny = profile.rule.some((rule) => rule.means.includes('omit'));
     const { roster, ...memory } = (saved ?? {}) as Partial<Memory>;
     this.roster = new Roster(roster);
-    this.memory = { arena: null, started: null, unscored: null, ...memory };
+    this.memory = { arena: null, started: null, unscored: null, closing: false, ...memory };
   }
 
   read(stream: Stream, line: string): readonly GameEvent[] | undefined {
@@ -114,7 +116,10 @@ export class ProfileReader implements LineReader {
       case 'score':
         return this.score(groups);
       case 'match-end':
-        return this.endMatch();
+        return this.memory.closing ? [] : this.endMatch();
+      case 'shutdown':
+        this.memory.closing = true;
+        return [];
       case 'scores-follow': {
         const playing = this.roster.all().filter((player) => player.state === 'in' && !player.spectator);
         this.memory.unscored = playing.map((player) => player.id);
@@ -141,6 +146,7 @@ export class ProfileReader implements LineReader {
     const arena = this.arena(groups);
     const stamp = readStamp(time);
     const at = readStamp(groups).at ?? stamp.at;
+    this.memory.closing = false;
     this.memory.started = stamp.seconds ?? null;
     const fields: MatchFields = {};
     if (this.memory.arena !== null) fields.arenaName = this.memory.arena;
