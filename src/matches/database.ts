@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
@@ -8,10 +9,14 @@ export type Parameters = Record<string, string | number | boolean>;
 /** Rows of the shape that the query's own column list gives. */
 export type Query = <Row>(sql: string, parameters?: Parameters) => Promise<Row[]>;
 
+/** The package is CommonJS, and `import` would take twice as long, to scan each of its files for exports. */
+export function duckdb(): typeof import('@duckdb/node-api') {
+  return createRequire(import.meta.url)('@duckdb/node-api');
+}
+
 /** A database in memory, over the index's Parquet files. There is no database file, so there is no lock to wait for. */
 export async function openDatabase(index: string): Promise<DuckDBInstance> {
-  const { DuckDBInstance } = await import('@duckdb/node-api');
-  return DuckDBInstance.create(':memory:', {
+  return duckdb().DuckDBInstance.create(':memory:', {
     autoinstall_known_extensions: 'false',
     autoload_known_extensions: 'false',
     // The games on this host come first. What does not fit spills to disk.
@@ -37,7 +42,11 @@ export function literal(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
 
+/** DuckDB reads a path as a pattern. This one matches only the path. */
+export function pattern(path: string): string {
+  return literal(path.replace(/[*?[]/g, '[$&]'));
+}
+
 export function parquet(paths: readonly string[]): string {
-  const exact = paths.map((path) => literal(path.replace(/[*?[]/g, '[$&]')));
-  return `read_parquet([${exact.join(', ')}], hive_partitioning = false)`;
+  return `read_parquet([${paths.map(pattern).join(', ')}], hive_partitioning = false)`;
 }

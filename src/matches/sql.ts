@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { DuckDBConnection, DuckDBValueConverter, Json } from '@duckdb/node-api';
 import { UserError } from '../errors.ts';
 import type { Archive } from './archive.ts';
-import { literal, openDatabase, queryOn } from './database.ts';
+import { duckdb, literal, openDatabase, pattern, queryOn } from './database.ts';
 import { scopeOf } from './queries/scope.ts';
 import type { Filter } from './types.ts';
 
@@ -43,7 +43,7 @@ function withTables<T>(
         CREATE VIEW main.kills AS
           SELECT m.id AS match_id, ${STARTED_AT}, lobby, arena, k.* EXCLUDE (file)
           FROM ${scope.kills} k JOIN internal.matches m USING (file);
-        SET allowed_directories = [${literal(index)}];
+        SET allowed_directories = [${literal(index)}, ${pattern(index)}];
         SET enable_external_access = false;
         SET lock_configuration = true`);
       return await work(connection, index).catch((error: unknown) => {
@@ -75,13 +75,13 @@ export function runSql(archive: Archive, filter: Filter, sql: string): Promise<S
     if (result.currentRowCount > LARGEST_RESULT) {
       throw new UserError('the result has over a million rows; add a LIMIT, or use "matches export --query"');
     }
-    return { columns: result.deduplicatedColumnNames(), rows: result.convertRows(await plainValues()) };
+    return { columns: result.deduplicatedColumnNames(), rows: result.convertRows(plainValues()) };
   });
 }
 
 /** The library writes big and decimal numbers as text, and times in the host's zone. */
-async function plainValues(): Promise<DuckDBValueConverter<Json>> {
-  const duck = await import('@duckdb/node-api');
+function plainValues(): DuckDBValueConverter<Json> {
+  const duck = duckdb();
   return (value, type, converter) => {
     if (typeof value === 'bigint' && Number.isSafeInteger(Number(value))) return Number(value);
     if (value instanceof duck.DuckDBDecimalValue) return value.toDouble();

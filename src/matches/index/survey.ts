@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { accessSync, constants, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Scan, scan, stampOf } from '../scan.ts';
 import type { Location } from '../sources.ts';
@@ -34,6 +34,7 @@ function stampAt(path: string): string | undefined {
 export async function survey({ sources, index }: Location): Promise<Survey> {
   const manifestStamp = stampAt(join(index, 'manifest'));
   const manifest = loadManifest(index);
+  if (manifest) forgetRefusals(manifest);
   const known = manifest?.folders ?? {};
   const many = (manifest?.fileCount ?? 0) > FEW_FILES;
   // A skipped file may have been half copied, and finishing it does not touch its directory.
@@ -44,6 +45,20 @@ export async function survey({ sources, index }: Location): Promise<Survey> {
   const settled =
     many && Object.entries(found.folders).some(([path, { stamp }]) => stamp && stamp !== known[path]?.stamp);
   return { ...found, manifest, manifestStamp, stale, settled };
+}
+
+/** A user who joins a group may now read a file that has not itself changed. */
+function forgetRefusals(manifest: Manifest): void {
+  manifest.skipped = manifest.skipped.filter(({ path, folder, reason }) => {
+    if (reason !== 'permission denied') return true;
+    try {
+      accessSync(path, constants.R_OK);
+    } catch {
+      return true;
+    }
+    manifest.folders[folder] = { stamp: '', digest: '', children: [] };
+    return false;
+  });
 }
 
 /** False if another process has updated the index since the survey. */
