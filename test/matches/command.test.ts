@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { exportRows, runSql } from '../../src/matches/sql.ts';
+import { put, run, scratch } from '../support/harness.ts';
+import { frag, match, minute, putMatch } from '../support/records.ts';
+import { archiveOf } from './support.ts';
+
+const NAMES = [
+  '\x1b[2J\x9b31m\u202eevil\nline',
+  "Rob'); DROP TABLE kills;-- $player",
+  '</text><script>alert(1)</script>&',
+  '=1+1',
+  ' @SUM(A1),"x";-2',
+  'nul\0after',
+];
+const CONTROL = /[^\P{Cc}\n]|\u202e/u;
+
+function oddNames() {
+  const made = archiveOf();
+  const kills = NAMES.map((name) => frag(name, 'Bob', { enemyLocation: { x: -1, y: 0, z: 2 } }));
+  putMatch(made.dir, match(minute(0), kills, { arenaName: NAMES[0] + NAMES[2] }), NAMES[0]);
+  return made;
+}
+
+test("a player's name stays text in a terminal and in JSON", async () => {
+  const { dir } = oddNames();
+  const env = { XDG_CACHE_HOME: scratch() };
+  const commands = [['players', '--json'], ['show'], ['players', 'Bob'], ['sql', 'SELECT shooter, arena FROM kills']];
+  const results = await Promise.all(commands.map((args) => run(['matches', ...args, '--dir', dir], { env })));
+  for (const { code, stdout } of results) {
+    expect(code).toBe(0);
+    expect(stdout).toContain('\\u009b31m\\u202eevil');
+    expect(stdout).not.toMatch(CONTROL);
+  }
+  expect(
+    JSON.parse(results[0].stdout)
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual([...NAMES, 'Bob'].sort());
+});
+
+test("a player's name stays text in SQL, SVG and CSV", async () => {
+  const { archive } = oddNames();
+  for (const player of NAMES) expect(await archive.headToHead(player, { player })).toMatchObject([{ kills: 1 }]);
+  expect(await archive.count({ player: "' OR true OR '" })).toBe(0);
+  expect(
+    (await runSql(archive, { player: NAMES[1] }, 'SELECT shooter FROM kills ORDER BY number')).rows.flat(),
+  ).toEqual(NAMES);
+
+  const svg = await archive.heatMap(NAMES[0] + NAMES[2]);
+  expect(svg).toContain('&#60;script&#62;alert(1)&#60;/script&#62;&#38;');
+  expect(svg).not.toMatch(CONTROL);
+  expect(new Set(svg.match(/<\w+/g))).toEqual(new Set(['<svg', '<title', '<rect', '<text', '<g']));
+
+  const query = 'SELECT shooter, victim_x FROM kills WHERE number IN (4, 5) ORDER BY number';
+  const csv = await readFile((await exportRows(archive, {}, query, 'csv')).path, 'utf8');
+  expect(csv).toBe(`shooter,victim_x\n'=1+1,-1.0\n"' @SUM(A1),""x"";'-2",-1.0\n`);
+  const lines = await readFile((await exportRows(archive, {}, query, 'jsonl')).path, 'utf8');
+  expect(JSON.parse(lines.split('\n')[0])).toEqual({ shooter: '=1+1', victim_x: -1 });
+});
+
+test("reads a ring's records, also a removed lobby's, and names what it skips", async () => {
+  const cwd = scratch({ 'lobbyring.toml': 'game = "quake3"\ncommand = ["x"]\nlobbies = 2\n' });
+  for (const id of ['1', '2']) putMatch(join(cwd, 'state', id, 'log'), match(minute(0)));
+  putMatch(join(cwd, 'state/7/log'), match(minute(1)), 'Gone');
+  put(join(cwd, 'state/1/log/2020-01-01T00_00_00Z-match.json.gz'), 'junk');
+  const matches = (...args) => run(['matches', ...args], { cwd, env: { XDG_CACHE_HOME: join(cwd, 'cache') } });
+  const [all, second, exported] = await Promise.all([
+    matches('--json', 'list'),
+    matches('list', '--lobby', '2'),
+    matches('export', 'kills', '--format', 'jsonl'),
+  ]);
+  expect(
+    JSON.parse(all.stdout)
+      .map(({ lobby }) => lobby)
+      .sort(),
+  ).toEqual(['Gone', 'Lobby 1', 'Lobby 2']);
+  expect(all.stderr).toContain(`skipped ${cwd}/state/1/log/2020-01-01T00_00_00Z-match.json.gz: not valid JSON`);
+  expect(all.code).toBe(0);
+  expect(second.stdout).toMatch(/^ID .*\n\w{12} +2022-09-01 19:00:00 +Lobby 2 +Dunes .*\n$/);
+  expect(exported.stdout.trim().split('\n')).toHaveLength(3);
+  expect(existsSync(join(cwd, 'state/.index/manifest'))).toBe(true);
+});
+
+test('says what to do when there is nothing to read', async () => {
+  const cwd = scratch();
+  const { code, stderr } = await run(['matches', 'list'], { cwd });
+  expect([code, stderr]).toEqual([1, expect.stringContaining('or a directory of records with --dir')]);
+});
