@@ -78,8 +78,8 @@ async function main() {
     while (!status().ready) await setTimeout(50);
     const say = openSync(join(dir, 'state/1/say'), 'w');
     const watcher = watch(stat);
-    // A leave with no join is drift, which gives the webhook something to send.
-    writeSync(say, '-- BOLT -- Unregistered player: 1009\n');
+    // A torn JSON line is drift, which gives the webhook something to send.
+    writeSync(say, '{"shooterId": \n');
     let players = 0;
     const change = async () => {
       await setTimeout(30 + Math.random() * 40);

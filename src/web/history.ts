@@ -79,11 +79,11 @@ function total(numbers: number[]): number {
 
 function cpuSince(before: RingStatus, after: RingStatus, kind: 'busy' | 'idle'): number {
   return total(
-    after.lobbies.map(({ cpu }, index) => {
-      const earlier = before.lobbies[index]?.cpu;
-      if (!cpu || !earlier) return 0;
-      // A count that fell belongs to a new game, which began at zero.
-      return cpu[kind] < earlier[kind] ? cpu[kind] : cpu[kind] - earlier[kind];
+    after.lobbies.map(({ cpu, pid }, index) => {
+      const earlier = before.lobbies[index];
+      if (!cpu || !earlier?.cpu) return 0;
+      // A new game counts from zero. The same game's count can dip when one of its processes ends.
+      return Math.max(0, cpu[kind] - (pid === earlier.pid ? earlier.cpu[kind] : 0));
     }),
   );
 }

@@ -2,17 +2,19 @@ import { expect, test } from 'vitest';
 import { History } from '../../src/web/history.ts';
 import { lobby, ring, STOPPED } from './support.ts';
 
-const using = (busy, idle, players = 0) => ring(lobby(1, { players, cpu: { busy, idle } }), lobby(2, STOPPED));
+const using = (busy, idle, players = 0, pid = 7) => ring(lobby(1, { players, pid, cpu: { busy, idle } }), lobby(2, STOPPED));
 
-test('turns CPU seconds into percent of a core, across a respawn', () => {
+test('turns CPU seconds into percent of a core, across a dip and a respawn', () => {
   const history = new History(using(100, 50), 0);
   history.add(using(100, 50.2), 2000);
   history.add(using(101.5, 50.2, 3), 4000);
-  history.add(using(0.5, 0, 1), 6000);
+  history.add(using(101.4, 50.2, 3), 6000);
+  history.add(using(0.5, 0, 1, 8), 8000);
   expect(history.samples('15m')).toEqual([
     { time: 2000, players: 0, seats: 4, cpuBusy: 0, cpuIdle: 10 },
     { time: 4000, players: 3, seats: 4, cpuBusy: 75, cpuIdle: 0 },
-    { time: 6000, players: 1, seats: 4, cpuBusy: 25, cpuIdle: 0 },
+    { time: 6000, players: 3, seats: 4, cpuBusy: 0, cpuIdle: 0 },
+    { time: 8000, players: 1, seats: 4, cpuBusy: 25, cpuIdle: 0 },
   ]);
 });
 
