@@ -140,7 +140,7 @@ test('the page shows trouble, says when the server has gone silent or away, and 
   await page.getByText('restart waits: 1 player').waitFor();
   await page.getByText('a player left who was never seen to join').waitFor();
 
-  const alert = page.getByRole('alert').getByText('No contact with the server');
+  const alert = page.getByRole('alert').getByText('No news from the server');
   server.child.kill('SIGSTOP');
   await alert.waitFor().finally(() => server.child.kill('SIGKILL'));
   await server.exit;

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { History } from '../../src/web/history.ts';
 import { lobby, ring, STOPPED } from './support.ts';
 
-const using = (busy, idle, players = 0, pid = 7) => ring(lobby(1, { players, pid, cpu: { busy, idle } }), lobby(2, STOPPED));
+const using = (busy, idle, players = 0, pid = 7) =>
+  ring(lobby(1, { players, pid, cpu: { busy, idle } }), lobby(2, STOPPED));
 
 test('turns CPU seconds into percent of a core, across a dip and a respawn', () => {
   const history = new History(using(100, 50), 0);

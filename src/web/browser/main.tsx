@@ -65,7 +65,7 @@ function App() {
       <main tabIndex={-1}>
         {live.lost && (
           <p class="notice red wide" role="alert">
-            <b>No contact with the server.</b> {live.status && `This is how things stood at ${clock(live.now)}. `}
+            <b>No news from the server.</b> {live.status && `This is how things stood at ${clock(live.now)}. `}
             Lobbies run without the dashboard, and this page will catch up when it is back.
           </p>
         )}

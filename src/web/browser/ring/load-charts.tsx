@@ -13,6 +13,8 @@ const RANGES: [string, string][] = [
   ['24h', '24 hours'],
 ];
 const HEIGHT = 170;
+/** A sample stands for the step that ends at its time. */
+const STEPS = { x: 'time', curve: 'step-before' } as const;
 
 /** The history as fetched each minute, and in the shortest range the samples that have come since. */
 function useSamples(range: string | undefined, { sample, now, connections }: Live): Sample[] {
@@ -64,8 +66,8 @@ export function LoadCharts({ route, live }: { route: Route; live: Live }) {
           aside={
             <Legend
               entries={[
-                ['violet', 'Busy lobbies'],
-                ['green', 'Idle lobbies'],
+                ['violet', 'Busy'],
+                ['green', 'Idle'],
               ]}
             />
           }
@@ -94,21 +96,20 @@ function axes(samples: Sample[], width: number, top: number) {
     marginRight: 24,
     marginTop: 10,
     marginBottom: 24,
-    x: { type: 'time', label: null, ticks: width / 130, tickSize: 0, tickPadding: 8, tickFormat: format.format },
+    x: { type: 'time', label: null, ticks: width / 110, tickSize: 0, tickPadding: 8, tickFormat: format.format },
     y: { domain: [0, top], nice: 4, ticks: 4, grid: true, label: null, tickSize: 0, tickFormat: 'd' },
   } as const;
 }
 
 function playersChart(Plot: Plot, width: number, samples: Sample[]) {
-  const step = { x: 'time', curve: 'step-before' } as const;
   const title = ({ time, players, seats }: Sample): string => `${clock(time)}\n${players} of ${seats} seats taken`;
   return {
     ...axes(samples, width, Math.max(4, ...samples.map(({ players, seats }) => Math.max(players, seats)))),
     marks: [
-      Plot.areaY(samples, { ...step, y: 'seats', fill: 'var(--grey)', fillOpacity: 0.13 }),
-      Plot.lineY(samples, { ...step, y: 'seats', stroke: 'var(--grey)', strokeWidth: 1 }),
-      Plot.areaY(samples, { ...step, y: 'players', fill: 'var(--blue)', fillOpacity: 0.25 }),
-      Plot.lineY(samples, { ...step, y: 'players', stroke: 'var(--blue)', strokeWidth: 2 }),
+      Plot.areaY(samples, { ...STEPS, y: 'seats', fill: 'var(--grey)', fillOpacity: 0.13 }),
+      Plot.lineY(samples, { ...STEPS, y: 'seats', stroke: 'var(--grey)', strokeWidth: 1 }),
+      Plot.areaY(samples, { ...STEPS, y: 'players', fill: 'var(--blue)', fillOpacity: 0.25 }),
+      Plot.lineY(samples, { ...STEPS, y: 'players', stroke: 'var(--blue)', strokeWidth: 2 }),
       Plot.tip(samples, Plot.pointerX({ x: 'time', y: 'players', title })),
     ],
   };
@@ -120,15 +121,10 @@ function cpuChart(Plot: Plot, width: number, samples: Sample[]) {
   return {
     ...axes(samples, width, Math.max(4, ...samples.map(both))),
     marks: [
-      Plot.areaY(samples, { x: 'time', y1: 'cpuIdle', y2: both, fill: 'var(--violet)', fillOpacity: 0.25 }),
-      Plot.areaY(samples, { x: 'time', y: 'cpuIdle', fill: 'var(--green)', fillOpacity: 0.55 }),
-      Plot.lineY(samples, {
-        x: 'time',
-        y: both,
-        z: null,
-        stroke: ({ cpuBusy }: Sample) => (cpuBusy > 0 ? 'var(--violet)' : 'var(--green)'),
-        strokeWidth: 2,
-      }),
+      Plot.areaY(samples, { ...STEPS, y1: 'cpuIdle', y2: both, fill: 'var(--violet)', fillOpacity: 0.25 }),
+      Plot.areaY(samples, { ...STEPS, y: 'cpuIdle', fill: 'var(--green)', fillOpacity: 0.4 }),
+      Plot.lineY(samples, { ...STEPS, y: both, stroke: 'var(--violet)', strokeWidth: 2 }),
+      Plot.lineY(samples, { ...STEPS, y: 'cpuIdle', stroke: 'var(--green)', strokeWidth: 2 }),
       Plot.tip(samples, Plot.pointerX({ x: 'time', y: both, title })),
     ],
   };
