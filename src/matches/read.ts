@@ -11,19 +11,18 @@ const TOO_LARGE = 'larger than the limit of 64 MiB for a record';
 
 const text = v.optional(v.string());
 const flag = v.optional(v.boolean());
-const finite = v.custom<number>((value) => typeof value === 'number' && Math.abs(value) < 1e15, 'a number');
-const whole = v.custom<number>((value) => typeof value === 'number' && (value | 0) === value, 'a whole number');
+const finite = v.custom<number>(Number.isFinite, 'a number');
 const point = v.optional(v.object({ x: finite, y: finite, z: finite }));
 const mark = v.optional(v.literal(true));
 
 const kill = v.object({
   shooterId: text,
   shooterName: text,
-  shooterTeam: v.optional(whole),
+  shooterTeam: v.optional(finite),
   shooterIsBot: flag,
   enemyId: text,
   enemyName: text,
-  enemyTeam: v.optional(whole),
+  enemyTeam: v.optional(finite),
   enemyIsBot: flag,
   shooterLocation: point,
   shotOrigin: point,
@@ -31,7 +30,7 @@ const kill = v.object({
   impactLocationLocal: point,
   impactCollider: text,
   enemyLocation: point,
-  roundNumber: v.optional(whole),
+  roundNumber: v.optional(finite),
   roundStartTime: v.optional(finite),
   killTime: v.optional(finite),
   weapon: text,
@@ -86,7 +85,10 @@ export function decodeJson(bytes: Uint8Array): unknown {
     const plain = isGzipped(bytes) ? gunzipSync(bytes, { maxOutputLength: LARGEST_RECORD }) : bytes;
     return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(plain));
   } catch (error) {
-    if (error instanceof SyntaxError) throw new UserError('not valid JSON');
+    if (error instanceof SyntaxError) {
+      // The rest of the message quotes the file, which may hold names.
+      throw new UserError(`not valid JSON${/ at position \d+/.exec(error.message)?.[0] ?? ''}`);
+    }
     if (errorCode(error) === 'ERR_BUFFER_TOO_LARGE') throw new UserError(TOO_LARGE);
     if (errorCode(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw new UserError('not UTF-8 text');
     throw new UserError('damaged or cut short: it does not decompress');

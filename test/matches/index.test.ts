@@ -79,7 +79,7 @@ test('names and skips each kind of bad file, and takes it in once mended', async
     'half.json': [good.slice(0, 30), 'not valid JSON'],
     'huge.json.gz': [gzipSync(Buffer.alloc(65 * 2 ** 20), { level: 1 }), 'limit of 64 MiB'],
     'time.json': ['{"@timestamp": "soon", "killData": []}', '@timestamp should be a time'],
-    'type.json': ['{"killData": [{"roundNumber": "1"}]}', 'killData.0.roundNumber should be a whole number, not "1"'],
+    'type.json': ['{"killData": [{"roundNumber": "1"}]}', 'killData.0.roundNumber should be a number, not "1"'],
     'wide.json': [Buffer.from(`\ufeff${good}`, 'utf16le'), 'not UTF-8'],
   };
   for (const [name, [body]] of Object.entries(bad)) put(join(dir, name), body);

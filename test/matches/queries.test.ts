@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { parseWindow } from '../../src/config/schedule.ts';
 import { parseMoment } from '../../src/matches/moment.ts';
 import { DAYS, formatWindows, quietRuns } from '../../src/matches/quiet-windows.ts';
 import { exportRows, runSql } from '../../src/matches/sql.ts';
@@ -103,6 +104,20 @@ test('arenas counts only finished matches as wins, and maps known positions', as
   expect(await archive.heatMap('Pit')).toBeUndefined();
 });
 
+test('odd numbers lose no match, and a fall out of the world does not shrink the map', async () => {
+  const { dir, archive } = archiveOf();
+  const kills = Array.from({ length: 200 }, (_, n) => frag('Ann', 'Bob', at(1 + (n % 20), 0, 1 + Math.floor(n / 20))));
+  const odd = [
+    at(1, -90_000, 50_000),
+    { ...at(3.4e38, 0, -1e308), roundNumber: 1.5, shooterTeam: 1e20, killTime: 1e300 },
+  ];
+  putMatch(dir, match(minute(0), [...kills, ...odd.map((more) => frag('Ann', 'Bob', more))]));
+  expect(await archive.arenas()).toMatchObject([{ kills: 202 }]);
+  expect((await archive.activity()).matches).toBe(1);
+  const { cells, total, depthAxis } = await archive.positions('Dunes');
+  expect([cells.length, total, depthAxis]).toEqual([200, 201, 'z']);
+});
+
 test('an anonymous archive gives no name, id or path, and cannot be asked for one', async () => {
   const { archive, dir } = league({ anonymous: true });
   const rows = await archive.list();
@@ -127,7 +142,7 @@ describe('activity', () => {
     await expect(archive.activity({}, { timezone: 'Berlin' })).rejects.toThrow('"Berlin" is not a time zone');
   });
 
-  test('the printed windows cover the quiet hours and no others', () => {
+  test('the printed windows are valid config, and cover the quiet hours and no others', () => {
     const nightly = Array.from({ length: 168 }, (_, hour) => (hour % 24 >= 23 || hour % 24 < 6 ? 1 : 100));
     expect(formatWindows(quietRuns(nightly, 2))).toEqual(['Mon-Sun 23:00-06:00']);
     expect(quietRuns(Array(168).fill(0), 2)).toEqual([]);
@@ -135,6 +150,7 @@ describe('activity', () => {
       const covered = [];
       const counts = Array.from({ length: 168 }, (_, hour) => Number(busy.includes(hour)));
       for (const window of formatWindows(quietRuns(counts, 0))) {
+        parseWindow(window);
         const [, first, last = first, from, to] = /^(\w+)(?:-(\w+))? (\d\d):00-(\d\d):00$/.exec(window);
         for (let day = DAYS.indexOf(first); day <= DAYS.indexOf(last); day++) {
           for (let hour = +from; hour < (+to > +from ? +to : +to + 24); hour++) covered.push((day * 24 + hour) % 168);

@@ -105,6 +105,21 @@ test("a lobby's files arrive with the right keys and headers, under any name, an
   expect((await run(['matches', 'list', '--json', '--dir', join(logdir, 'pulled')], { env })).stdout).toBe(before);
 });
 
+test('`up` publishes a match while its lobby runs, and the log when it ends', async () => {
+  const { env, versions } = await minio();
+  const input = join(ROOT, 'test/fixtures/snapshot-vr/basic/input.log');
+  const command = JSON.stringify(['bash', '-c', `cat '${input}'; exec sleep 600`, 'bash']);
+  const cwd = scratch({ 'lobbyring.toml': `game = "snapshot-vr"\nname = "lobby"\ncommand = ${command}\n` });
+  const up = start(['up'], { cwd, env });
+  await until(async () => (await versions('public')).length > 0);
+  expect(await versions('full')).toEqual(['lobby/2022/09/01/190509/match.json']);
+  expect(await versions('logs')).toEqual([]);
+  expect((await run(['down', '--all', '--force'], { cwd })).code).toBe(0);
+  up.child.kill('SIGTERM');
+  expect(await up.exit).toBe(0);
+  expect(await versions('logs')).toHaveLength(1);
+});
+
 test('wrong credentials, region or bucket give a clear error and lose nothing', async () => {
   const { env, versions } = await minio('eu-central-1');
   const cwd = scratch({ 'lobbyring.toml': 'game = "quake3"\ncommand = ["x"]\n[sync]\nregion = "eu-central-1"\n' });

@@ -26,7 +26,9 @@ function columnOf<Value>(type: string, append: (appender: DuckDBAppender, value:
 }
 
 const text = columnOf<string>('VARCHAR', (appender, value) => appender.appendVarchar(value));
-const integer = columnOf<number>('INTEGER', (appender, value) => appender.appendInteger(value));
+const integer = columnOf<number>('INTEGER', (appender, value) =>
+  (value | 0) === value ? appender.appendInteger(value) : appender.appendNull(),
+);
 const double = columnOf<number>('DOUBLE', (appender, value) => appender.appendDouble(value));
 const boolean = columnOf<boolean>('BOOLEAN', (appender, value) => appender.appendBoolean(value));
 

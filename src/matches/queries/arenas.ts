@@ -18,23 +18,26 @@ export function listArenas({ query, matches }: Scope): Promise<ArenaRow[]> {
 interface Extent {
   least: number;
   most: number;
-  mean: number;
-  deviation: number;
+  /** The 1st and 99th percentiles. */
+  low: number;
+  high: number;
 }
 
 /** Counts where victims, or shooters, stood, as seen from above. Undefined if no kill has a position. */
 export async function positionGrid(scope: Scope, of: Grid['who']): Promise<Grid | undefined> {
   const who = of === 'shooter' ? 'shooter' : 'victim';
-  // Snapshot VR writes the origin for a position that it does not know.
-  const points = `(SELECT ${who}_x AS x, ${who}_y AS y, ${who}_z AS z
-    FROM ${scope.kills} SEMI JOIN ${scope.matches} USING (file) WHERE ${who}_x <> 0 OR ${who}_y <> 0 OR ${who}_z <> 0)`;
+  // Snapshot VR writes the origin for a position that it does not know, and engines use huge numbers the same way.
+  const points = `(FROM (SELECT ${who}_x AS x, ${who}_y AS y, ${who}_z AS z
+    FROM ${scope.kills} SEMI JOIN ${scope.matches} USING (file))
+    WHERE greatest(abs(x), abs(y), abs(z)) BETWEEN 1e-30 AND 1e12)`;
   const [x, y, z] = await scope.query<Extent & { total: number }>(
-    `SELECT min(value) AS least, max(value) AS most, avg(value) AS mean, stddev_pop(value) AS deviation, count(*) AS total
+    `SELECT min(value) AS least, max(value) AS most, count(*) AS total,
+       quantile_disc(value, 0.01) AS low, quantile_disc(value, 0.99) AS high
      FROM ${points} UNPIVOT (value FOR axis IN (x, y, z)) GROUP BY axis ORDER BY axis`,
   );
   if (!x || !y || !z) return undefined;
   // Engines disagree on which axis is up. An arena is wider than it is tall.
-  const [depthAxis, depth] = y.deviation > z.deviation ? (['y', y] as const) : (['z', z] as const);
+  const [depthAxis, depth] = y.high - y.low > z.high - z.low ? (['y', y] as const) : (['z', z] as const);
   const [across, along] = [range(x), range(depth)];
   const cell = Math.max(across.size, along.size, 1) / CELLS;
   const [columns, rows] = [across, along].map(({ size }) => Math.min(CELLS, Math.floor(size / cell) + 1)) as [
@@ -59,8 +62,8 @@ interface Range {
 }
 
 /** One fall out of the world must not shrink the arena to a dot. */
-function range({ least, most, mean, deviation }: Extent): Range {
-  const reach = 4 * deviation + 1;
-  const [from, to] = [Math.max(least, mean - reach), Math.min(most, mean + reach)];
+function range({ least, most, low, high }: Extent): Range {
+  const reach = (high - low) / 4 + 1;
+  const [from, to] = [Math.max(least, low - reach), Math.min(most, high + reach)];
   return { from, to, size: to - from };
 }
