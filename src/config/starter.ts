@@ -16,7 +16,11 @@ export function starterConfig(game: Game, reference: string): string {
   const { command, port, notes } = game.init;
   const words = (command.length > 0 ? command : ['./server']).map(text);
   const list =
-    words.join(', ').length <= 90 ? `[${words.join(', ')}]` : `[\n${words.map((word) => `  ${word},\n`).join('')}]`;
+    words.join(', ').length <= 90
+      ? `[${words.join(', ')}]`
+      : `[
+  ${wrap(words)},
+]`;
   const lines = [
     `# A ring of ${game.title} servers. ${EVIDENCE[game.evidence]}`,
     `game = ${text(reference)}`,
@@ -40,4 +44,9 @@ export function starterConfig(game: Game, reference: string): string {
 
 function aligned(rows: readonly (readonly [string, string])[]): string[] {
   return rows.map(([setting, comment]) => (comment ? `${setting.padEnd(24)}# ${comment}` : setting));
+}
+
+/** An option a line, with its values. */
+function wrap(words: readonly string[]): string {
+  return words.reduce((text, word) => `${text},${/^.[+-]| /.test(word) ? '\n  ' : ' '}${word}`);
 }

@@ -1,7 +1,8 @@
-import { lstatSync, mkdirSync, readlinkSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { lstatSync, readlinkSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { MemberConfig } from '../config/lobby.ts';
 import type { RingConfig } from '../config/ring.ts';
+import { makeDirectory } from '../directories.ts';
 import { describeError } from '../errors.ts';
 import { earliest, isHolder, NO_PEER } from '../lobby/controls.ts';
 import { type Member, planRing, type RingPlan } from '../ring/topology.ts';
@@ -37,8 +38,7 @@ export function inspectRing(config: RingConfig, now = Date.now()): Inspection {
   for (const lobby of config.lobbies) {
     for (const name of ['flag', 'spec', 'stat', 'log']) {
       const dir = join(lobby.ring.dir, name);
-      if (!attempt(() => statSync(dir).isDirectory()))
-        report(lobby, `${name}/ is missing`, () => mkdirSync(dir, { recursive: true }));
+      if (!attempt(() => statSync(dir).isDirectory())) report(lobby, `${name}/ is missing`, () => makeDirectory(dir));
     }
   }
   for (const { lobby, id } of members) {

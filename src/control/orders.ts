@@ -1,6 +1,7 @@
-import { mkdirSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { readdirSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isFlagName } from '../config/flags.ts';
+import { makeDirectory } from '../directories.ts';
 import { describeError, UserError, unlessMissing } from '../errors.ts';
 import { CONTROL_NAMES, type ControlName, type Order, type Place } from '../lobby/controls.ts';
 import { quote } from '../text/terminal.ts';
@@ -70,7 +71,7 @@ function readPlace(dir: string, place: Place, problems: string[]): Order[] {
 }
 
 export function writeOrder(dir: string, name: ControlName, at: number): void {
-  mkdirSync(dir, { recursive: true });
+  makeDirectory(dir);
   replaceFile(join(dir, name), JSON.stringify(new Date(at)));
 }
 

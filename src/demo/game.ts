@@ -53,6 +53,10 @@ function dismiss(player: Contestant): void {
 
 console.log('SIMULATED game server from the lobbyring demo. This is not Snapshot VR.');
 process.on('SIGTERM', () => process.exit(0));
+// A real server works harder for each player, which is what the dashboard's CPU chart shows.
+setInterval(() => {
+  for (const until = performance.now() + 1 + players.size; performance.now() < until; );
+}, 100);
 rmSync(door, { force: true });
 const server = createServer((socket) => {
   createInterface({ input: socket })

@@ -23,11 +23,12 @@ export function observe(state: LobbyState, event: GameEvent, line: string, now: 
     case 'join':
       return recount(state, join(run, event.id, event.bot, now), now, effects);
     case 'leave': {
-      const known = run.players.some((player) => player.id === event.id);
+      const known = run.players.find((player) => player.id === event.id);
       const arriving = run.arrivals.some((arrival) => arrival.id === event.id);
       const left = { ...run, arrivals: run.arrivals.filter((arrival) => arrival.id !== event.id) };
       if (known) {
-        return recount(state, { ...left, players: run.players.filter(({ id }) => id !== event.id) }, now, effects);
+        const players = run.players.filter(({ id }) => id !== event.id);
+        return recount(state, { ...left, players, uncounted: lessGhost(run, known.bot) }, now, effects);
       }
       if (arriving || event.repeat) return withRun(state, left);
       if (run.uncounted > 0) return recount(state, { ...left, uncounted: run.uncounted - 1 }, now, effects);
@@ -89,14 +90,21 @@ function endMatch(state: LobbyState, run: Run, now: number): LobbyState {
   return withRun(presence(state, now) === 'match' ? restartClock(state, now) : state, { ...run, match: null });
 }
 
+/**
+ * A count below the list means that someone on it has gone unseen. A listed player who leaves, or joins again, is
+ * taken to be that one: it is the guess that never counts too few.
+ */
+function lessGhost({ uncounted }: Run, bot: boolean): number {
+  return uncounted < 0 && !bot ? uncounted + 1 : uncounted;
+}
+
 function join(run: Run, id: string, bot: boolean, now: number): Run {
   const others = run.players.filter((player) => player.id !== id);
   const repeated = others.length < run.players.length;
   const arrivals = run.arrivals.filter((arrival) => arrival.id !== id && (bot || arrival.id !== null));
   const joined = { ...(bot ? change(run) : run), arrivals, lastJoin: now };
   if (others.length >= MOST_PLAYERS) return { ...joined, uncounted: run.uncounted + (bot ? 0 : 1) };
-  // A count below the list means that someone on it had gone unseen. This may be them, coming back.
-  const uncounted = repeated && !bot && run.uncounted < 0 ? run.uncounted + 1 : run.uncounted;
+  const uncounted = repeated ? lessGhost(run, bot) : run.uncounted;
   return { ...joined, uncounted, players: [...others, { id, bot }] };
 }
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 
 /** Every process that a run starts inherits this variable, so that one which leaves the session can still be found. */
 export const RUN_VARIABLE = 'LOBBYRING_RUN';
@@ -26,9 +26,9 @@ function entryOf(pid: number): Entry | undefined {
 }
 
 /** Empty if the process has gone, or is another user's. */
-function readProc(path: string, read: (path: string, encoding: 'utf8') => string = readFileSync): string {
+function readProc(path: string): string {
   try {
-    return read(`/proc/${path}`, 'utf8');
+    return readFileSync(`/proc/${path}`, 'utf8');
   } catch {
     return '';
   }
@@ -54,12 +54,23 @@ export interface Family {
   output?: string;
 }
 
+/** By inode too: a game in another mount namespace may have another FIFO at the same path. */
+function writesTo(pid: number, fifo: string): boolean {
+  try {
+    if (readlinkSync(`/proc/${pid}/fd/1`) !== fifo) return false;
+    const [theirs, ours] = [statSync(`/proc/${pid}/fd/1`), statSync(fifo)];
+    return theirs.dev === ours.dev && theirs.ino === ours.ino;
+  } catch {
+    return false;
+  }
+}
+
 export function members({ token, leader, output }: Family): number[] {
   const belongs = (pid: number): boolean => {
     const entry = entryOf(pid);
     if (!entry || entry.zombie || pid === process.pid || entry.started < (leader?.started ?? 0)) return false;
     if (entry.session === leader?.pid) return true;
-    if (output !== undefined && readProc(`${pid}/fd/1`, readlinkSync) === output) return true;
+    if (output !== undefined && writesTo(pid, output)) return true;
     return readProc(`${pid}/environ`).includes(`${RUN_VARIABLE}=${token}\0`);
   };
   return readdirSync('/proc')

@@ -1,5 +1,6 @@
-import { closeSync, constants, existsSync, fstatSync, ftruncateSync, mkdirSync, openSync, rmSync } from 'node:fs';
+import { closeSync, constants, existsSync, fstatSync, ftruncateSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { makeDirectory } from '../directories.ts';
 import { describeError } from '../errors.ts';
 import { writeAttribute } from './attribute.ts';
 import { GrowingGzip, type GzipMark } from './growing-gzip.ts';
@@ -98,7 +99,7 @@ export class LogArchive {
 
   #open(mark?: ArchiveMark): OpenFiles {
     const { logdir, session } = this.#settings;
-    mkdirSync(logdir, { recursive: true });
+    makeDirectory(logdir);
     const name = mark?.name ?? nextLogName(listLogs(logdir), this.#start);
     const fd = openSync(this.#staged(name), mark ? 'r+' : 'wx');
     try {

@@ -206,6 +206,7 @@ export class Activation implements Tenant {
       station.problems.set('long line');
       station.say(`started the game (pid ${game.identity.pid})`);
       this.#attach(recording, game, pipes);
+      station.placement.move(game.identity.pid, 'busy');
       station.guard(() => this.news());
     } catch (error) {
       station.guard(() => this.#notLaunched(error));

@@ -1,5 +1,6 @@
 import type { LobbyConfig } from '../config/lobby.ts';
 import { CAUSES, EXIT_UNWRITTEN } from '../lobby/causes.ts';
+import { isHeldDown } from '../lobby/controls.ts';
 import { Activation, type Outcome } from './activation.ts';
 import type { LobbyOptions, Supervisor } from './events.ts';
 import { adoptable, salvage } from './recording.ts';
@@ -41,12 +42,15 @@ export function runLobby(config: LobbyConfig, options: LobbyOptions, start = Dat
   const ended = new Promise<Outcome>((resolve) => {
     onEnd = resolve;
   });
-  let activation: Activation;
+  let activation: Activation | undefined;
   try {
     station.open();
     const adopted = takeOver(station, onEnd);
+    const controls = station.look();
     adopted?.news();
-    activation = adopted ?? Activation.begin(station, start, station.look(), onEnd);
+    // A `down` written since the service manager asked the start rules is older than this start, and must still hold.
+    if (!adopted && config.ring && isHeldDown(controls, Date.now())) onEnd({ type: 'exited', cause: 'down' });
+    else activation = adopted ?? Activation.begin(station, start, controls, onEnd);
   } catch (error) {
     void station.close(false);
     throw error;
@@ -57,10 +61,10 @@ export function runLobby(config: LobbyConfig, options: LobbyOptions, start = Dat
       if (outcome.type === 'detached') station.say('detached; the game runs on, and the next start adopts it');
       return leave(station, outcome);
     }),
-    signal: (signal) => station.guard(() => activation.signal(signal)),
+    signal: (signal) => station.guard(() => activation?.signal(signal)),
     detach() {
-      const refusal = activation.undetachable;
-      if (refusal === undefined) activation.detach();
+      const refusal = activation?.undetachable;
+      if (refusal === undefined) activation?.detach();
       return refusal;
     },
   };

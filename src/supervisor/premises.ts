@@ -1,9 +1,10 @@
-import { accessSync, constants, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { accessSync, constants, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { LobbyConfig } from '../config/lobby.ts';
 import { Lock } from '../control/lock.ts';
 import { StatWriter } from '../control/stats.ts';
+import { makeDirectory } from '../directories.ts';
 import { describeError, errorCode, UserError } from '../errors.ts';
 import { RUN_DIR } from '../process/pipes.ts';
 import { Journal } from '../records/journal.ts';
@@ -14,7 +15,7 @@ export function makeDirectories(config: LobbyConfig): void {
     const dir = config[name];
     const writes = name === 'statdir' || name === 'logdir';
     try {
-      if (dir) mkdirSync(dir, { recursive: true });
+      if (dir) makeDirectory(dir);
       if (dir) accessSync(dir, constants.R_OK | constants.X_OK | (writes ? constants.W_OK : 0));
     } catch (error) {
       const reason = errorCode(error) === 'EEXIST' ? 'it is not a directory' : describeError(error);
@@ -41,7 +42,7 @@ export class Premises {
     this.statdir = statdir;
     this.lasting = home !== '';
     this.runDir = home ? join(realpathSync(home), RUN_DIR) : mkdtempSync(join(tmpdir(), 'lobbyring-'));
-    mkdirSync(this.runDir, { recursive: true, mode: 0o700 });
+    makeDirectory(this.runDir, 0o700);
     this.#lock = new Lock(statdir || this.runDir);
     this.stats = statdir ? new StatWriter(statdir) : undefined;
     this.journal = new Journal(join(this.runDir, 'journal'));

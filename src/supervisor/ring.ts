@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { RingConfig } from '../config/ring.ts';
 import { UserError } from '../errors.ts';
 import type { LobbyNews, Supervisor } from './events.ts';
@@ -12,7 +14,7 @@ export type RingListener = (lobby: number | undefined, news: LobbyNews) => void;
 
 /** Hosts every lobby of a ring in this process. They still learn of each other only through files. */
 export async function runRing(config: RingConfig, onNews: RingListener): Promise<Supervisor> {
-  const schedule = await loadSchedule(config);
+  const schedule = await loadScheduler(config);
   const stations = await openStations(config, onNews);
   const keeper = new Keeper(config, schedule, (message) => onNews(undefined, { type: 'notice', message }));
   const members = stations.map((station) => ({ station, member: new Member(station) }));
@@ -36,9 +38,12 @@ export async function runRing(config: RingConfig, onNews: RingListener): Promise
   };
 }
 
-async function loadSchedule(config: RingConfig): Promise<Scheduler | undefined> {
-  if (config.sections.schedule === undefined) return undefined;
-  throw new UserError(`${config.path}: schedule: not supported yet`);
+/** Time zones cost memory. They are loaded for a schedule, or to undo what one that has been removed left behind. */
+async function loadScheduler(config: RingConfig): Promise<Scheduler | undefined> {
+  const leftovers = config.lobbies.some(({ flagdir }) => existsSync(join(flagdir, '.schedule')));
+  if (config.sections.schedule === undefined && !leftovers) return undefined;
+  (await import('../config/schedule.ts')).loadSchedule(config);
+  return (await import('./schedule.ts')).applySchedule;
 }
 
 /** All or none: every lock is taken and every check made before anything is changed. */

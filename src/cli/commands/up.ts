@@ -32,8 +32,12 @@ export function configure(command: Command): void {
 async function companionCommands(config: RingConfig): Promise<string[][]> {
   const { sync, web, webhook } = config.sections;
   const commands: string[][] = [];
-  if (sync !== undefined || Object.keys(process.env).some((name) => name.startsWith('SNAPGS_SYNC_')))
-    commands.push(['sync', '--watch']);
+  if (sync !== undefined || Object.keys(process.env).some((name) => name.startsWith('SNAPGS_SYNC_'))) {
+    const { hasBuckets, loadSync } = await import('../../config/sync.ts');
+    if (hasBuckets(loadSync(config))) commands.push(['sync', '--watch']);
+  }
+  if (web !== undefined) (await import('../../config/web.ts')).webSettings(config);
+  if (webhook !== undefined) (await import('../../config/webhook.ts')).webhooks(config);
   if (web !== undefined) commands.push(['serve']);
   else if (webhook !== undefined) commands.push(['serve', '--no-dashboard']);
   return commands;

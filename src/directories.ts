@@ -1,0 +1,13 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+
+/** `mkdir -p`. Node's own loops for ever where a parent exists but takes no entries, as under /proc or once deleted. */
+export function makeDirectory(path: string, mode?: number): void {
+  const parent = dirname(path);
+  if (parent !== path && !existsSync(parent)) makeDirectory(parent, mode);
+  try {
+    mkdirSync(path, { mode });
+  } catch (error) {
+    if (!existsSync(`${path}/`)) throw error;
+  }
+}
