@@ -13,8 +13,8 @@ import { fileURLToPath } from 'node:url';
 const BIN = fileURLToPath(new URL('../bin/lobbyring.js', import.meta.url));
 const ROUNDS = 6;
 const CHANGES_A_ROUND = 60;
-const MEMORY_ROUNDS = 5;
-const MEMORY_ROUND = 24_000;
+const MEMORY_ROUNDS = 4;
+const MEMORY_ROUND = 45_000;
 
 if (process.argv[2] === 'visitors') await visitors(Number(process.argv[3]));
 else await main();
@@ -41,13 +41,17 @@ async function end(child, signal = 'SIGTERM') {
   if (child.exitCode === null && child.kill(signal)) await once(child, 'exit');
 }
 
-/** Bytes that the kernel holds for the server's side of each connection. */
-function sendQueues(port) {
-  const local = `:${port.toString(16).toUpperCase().padStart(4, '0')}`;
-  const rows = readFileSync('/proc/net/tcp', 'utf8')
-    .split('\n')
-    .map((line) => line.trim().split(/\s+/));
-  return rows.filter((row) => row[1]?.endsWith(local)).map((row) => Number.parseInt(row[4], 16));
+/** The most unread bytes that the kernel holds for one connection, at its two ends together. */
+function largestBacklog(port) {
+  const server = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')}`;
+  const backlogs = new Map();
+  for (const line of readFileSync('/proc/net/tcp', 'utf8').split('\n')) {
+    const [, local, remote, , queues] = line.trim().split(/\s+/);
+    if (local !== server && remote !== server) continue;
+    const [client, queue] = local === server ? [remote, 0] : [local, 1];
+    backlogs.set(client, (backlogs.get(client) ?? 0) + Number.parseInt(queues.split(':')[queue], 16));
+  }
+  return Math.max(...backlogs.values());
 }
 
 async function main() {
@@ -142,7 +146,7 @@ async function main() {
       for (const until = Date.now() + MEMORY_ROUND; Date.now() < until; ) await change();
       memory[`${(round * MEMORY_ROUND) / 1000} s`] = {
         'RSS, MiB': resident(),
-        'largest send queue, KiB': Math.round(Math.max(...sendQueues(port)) / 1024),
+        'largest backlog, KiB': Math.round(largestBacklog(port) / 1024),
       };
       await end(crowd);
     }
