@@ -98,6 +98,9 @@ test('every view opens at its own URL, with the right figures, and fits a phone'
   expect(await rows(page, 'Team 1')).toEqual([[HTML_NAME, '1', '2']]);
   await open('players', 'tbody tr');
   expect((await rows(page, 'Leaderboard'))[0]).toEqual(['1', wide, '4', '2', '2.00', '2']);
+  await page.getByRole('link', { name: 'Deaths' }).press('Enter');
+  await page.locator('div:not([aria-busy]) > section [aria-sort]', { hasText: 'Deaths' }).waitFor();
+  expect(await page.evaluate('document.activeElement.textContent')).toBe('Deaths');
   await open(`players?player=${wide}`, 'tbody tr');
   expect((await rows(page, 'Head to head')).map(([name]) => name).sort()).toEqual([HTML_NAME, 'Cy']);
   await open('arenas?arena=Mill', '.heat rect');

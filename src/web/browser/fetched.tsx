@@ -7,6 +7,8 @@ import { Empty } from './parts.tsx';
 export interface Fetched<T> {
   data?: T;
   error?: string;
+  /** `data` answers an earlier query of the same route. It stays, so that the page does not jump or lose its focus. */
+  outdated?: boolean;
   /** The server is still indexing records. Null if it cannot say how far it is. */
   progress?: Progress | null;
 }
@@ -42,13 +44,14 @@ export function useFetched<T>(url: string, edition: number): Fetched<T> {
       wanted = false;
     };
   }, [url, edition, turns]);
-  return answer.url === url ? answer : {};
+  if (answer.url === url) return answer;
+  return answer.url?.split('?')[0] === url.split('?')[0] ? { data: answer.data, outdated: true } : {};
 }
 
 export function Await<T>({ the, children }: { the: Fetched<T>; children: (data: T) => ComponentChildren }) {
-  const { data, error, progress } = the;
+  const { data, error, progress, outdated } = the;
   if (error !== undefined) return <Empty title="This cannot be shown">{error}</Empty>;
-  if (data !== undefined) return <>{children(data)}</>;
+  if (data !== undefined) return <div aria-busy={outdated}>{children(data)}</div>;
   return (
     <p class="loading" role="status">
       {progress ? `Indexing records: ${number(progress.done)} of ${number(progress.total)}` : 'Loading…'}

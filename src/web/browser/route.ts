@@ -29,11 +29,16 @@ function current(): Route {
   return { path: location.pathname.slice(root.pathname.length), query: new URLSearchParams(location.search) };
 }
 
+/** What makes a new page, as against a new order or filter of the same one. */
+function place({ pathname, searchParams }: URL): string {
+  return JSON.stringify([pathname, searchParams.get('page'), searchParams.get('player')]);
+}
+
 function follow(event: MouseEvent): void {
   const anchor = event.target instanceof Element ? event.target.closest('a') : null;
   if (!anchor || event.button !== 0 || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
-  const moved = anchor.pathname !== location.pathname;
+  const moved = place(new URL(anchor.href)) !== place(new URL(location.href));
   go(anchor.href);
   if (!moved) return;
   // As a page load would: start at the top, for the eye and for the keyboard.
