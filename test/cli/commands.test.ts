@@ -1,0 +1,60 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { expect, test } from 'vitest';
+import { alive, read, run, scratch, start, until } from '../support/harness.ts';
+import { puppetRing } from '../support/puppet.ts';
+
+test('every command has help with an example', async () => {
+  const names = [...(await run(['--help'])).stdout.matchAll(/^ {2}([a-z]+) {2,}[A-Z]/gm)].map(([, name]) => name);
+  expect(names).toEqual(expect.arrayContaining(['demo', 'lobby', 'matches', 'serve']));
+  for (const name of names) expect((await run([name, '--help'])).stdout).toMatch(/Examples?:\n.*lobbyring /);
+});
+
+test('init writes a config once', async () => {
+  const cwd = scratch();
+  expect((await run(['init', 'factorio'], { cwd })).stdout).toContain('never run against a server');
+  expect((await run(['status'], { cwd })).stdout).toMatch(/^LOBBY +NAME +STATE.*\n1 +Lobby 1 +stopped/);
+  expect(await run(['init', 'ddnet'], { cwd })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('exists already'),
+  });
+  expect(read(cwd, 'lobbyring.toml')).toContain('game = "factorio"');
+});
+
+test.each([
+  [['up', '--config=none.toml'], '', /none\.toml does not exist; write one with "lobbyring init GAME"/],
+  [['up'], 'brake = 15', /lobbyring\.toml: brake: "15" is not a duration/],
+  [['up'], 'dir = "/proc/lobbyring"', /cannot (read|write to) \/proc\/lobbyring/],
+  [['up'], '[lobby.1]\ncommand = ["./missing"]', /cannot run \S+missing: there is no such file/],
+  [['stop'], '', /name the lobbies to stop, or give --all/],
+  [['stop', '9'], '', /there is no lobby "9"/],
+  [['down', '1', '--at', '18:00'], '', /--at.*"18:00" is not a time/],
+  [['down', '1', '--at', '2001-01-01T00:00Z'], '', /has passed/],
+  [['logs', '1'], '', /has no log yet/],
+])('%j with %j gets one clear message', async (args, more, message) => {
+  const { code, stderr } = await puppetRing(1, more).command(...args);
+  expect([code, stderr.trimEnd().split('\n')]).toEqual([1, [expect.stringMatching(message)]]);
+});
+
+test('--at and --force write the controls, and status shows the wait', async () => {
+  const ring = puppetRing(1);
+  await ring.command('stop', '1', '--force', '--at', '2099-01-01T01:00+01:00');
+  expect(read(ring.lobbies[0].dir, 'spec/forcestop')).toBe('"2099-01-01T00:00:00.000Z"');
+  expect((await ring.command('status')).stdout).toContain('forcestop is set for 2099-01-01T00:00:00Z');
+});
+
+test('the demo grows its ring, finishes matches, shrinks it, and leaves nothing behind', async () => {
+  const demo = start(['demo']);
+  const config = await until(() => /--config (\S+)/.exec(demo.stdout)[1]);
+  const status = async () => JSON.parse((await run(['status', '--json', '--config', config])).stdout).lobbies;
+  await until(() => /lobby 3: starting.*lobby 3: match finished/s.test(demo.stdout));
+  const pids = (await status()).map(({ pid }) => pid);
+  await until(() => /the crowd goes home(.*: stopped:){2}/s.test(demo.stdout));
+  demo.child.kill('SIGINT');
+  expect([await demo.exit, demo.stderr]).toEqual([0, '']);
+  expect([demo.stdout.includes('SIMULATED'), pids.filter(alive), existsSync(dirname(config))]).toEqual([
+    true,
+    [],
+    false,
+  ]);
+});

@@ -1,0 +1,84 @@
+import { describe, expect, test } from 'vitest';
+import { seeded } from '../support/random.ts';
+import { loadCore } from './model/core.ts';
+import { ringModel } from './model/ring.ts';
+import { explore, wander } from './model/search.ts';
+
+const everyone = (order) => () => [order];
+const only = (lobby, name) => (id) => (id === lobby ? [{ name }] : []);
+
+const RINGS = {
+  'one lobby that crashes three times': { size: 1, crashes: 3, late: true },
+  'two, with a crash and news of any age': { size: 2, crashes: 1, late: true },
+  'two, with crashes that take a lobby out of service': { size: 2, crashes: 2 },
+  'two, with no minuptime': { size: 2, late: true, rules: { minuptime: 0 } },
+  'three, with a crash': { size: 3, crashes: 1 },
+  'three, all with spec/up set': { size: 3, orders: everyone({ name: 'up' }) },
+  'three, all with an empty spec/up': { size: 3, orders: everyone({ name: 'up', empty: true }) },
+  'three, with the first held down': { size: 3, orders: only(1, 'down') },
+  // These take minutes.
+  ...(process.env.MODEL_CHECK === 'deep' && {
+    'three, with news of any age': { size: 3, late: true },
+    'three, with a crash that takes a lobby out of service': { size: 3, crashes: 1, rules: { maxfails: 1 } },
+    'three, with the first stopped and no minuptime': { size: 3, orders: only(1, 'stop'), rules: { minuptime: 0 } },
+  }),
+};
+
+function wanderAll(core, sizes, seeds) {
+  return sizes.map((size) => {
+    const model = ringModel(core, { size, crashes: size });
+    return Math.max(...Array.from({ length: seeds }, (_, seed) => wander(model, seeded(seed), size * 60)));
+  });
+}
+
+describe('the ring keeps its promises', () => {
+  const core = loadCore();
+
+  test.each(Object.entries(RINGS))('in every interleaving of %s', { timeout: 600_000 }, (_, ring) => {
+    expect(explore(ringModel(core, ring))).toBeGreaterThan(100);
+  });
+
+  test('in random histories with crashes and orders, which fill rings of 4 to 16', () => {
+    expect(wanderAll(core, [4, 5, 8, 16], 25)).toEqual([4, 5, 8, 16]);
+  });
+});
+
+describe('the check fails when a rule is removed', () => {
+  const CYCLE = /for ever/;
+  const NO_SEAT = /no free seat/;
+  test.each([
+    ['peer/idle waits for humans', [/(peerIdle, yieldToIdlePeer), waits/, '$1, now'], { size: 2 }, /promise 1/],
+    ['peer/up waits for humans', [/(peerHasSeats, afterMinuptime), waits/, '$1, now'], { size: 2 }, /promise 1/],
+    ['peer/full is a reason to start', [/if \(controls.peer.full\) return "peer\/full";/, ''], { size: 2 }, NO_SEAT],
+    ['flag/up is a reason to start', [/\? "flag\/up" :/, '? void 0 :'], { size: 1 }, NO_SEAT],
+    ['the brake', [/const braked = .*;/, 'const braked = false;'], { size: 2 }, CYCLE],
+    ['peer/full holds the idle clock', [/held = state.controls.peer.full/, 'held = false'], { size: 2 }, CYCLE],
+    [
+      'an empty spec/up asks for one start',
+      [/empty && at > history.stoppedAt/, 'empty'],
+      RINGS['three, all with an empty spec/up'],
+      CYCLE,
+    ],
+    [
+      'a lobby that is down is linked around',
+      [/ && !isHeldDown\(controls, \w+\)/, ''],
+      RINGS['three, with the first held down'],
+      NO_SEAT,
+    ],
+    ['a failed lobby is linked around', [/history.retryAt === null && /, ''], { size: 2, crashes: 2 }, NO_SEAT],
+    [
+      'a lobby on trial is left to prove itself',
+      [/state.standing === "trial" \|\| /, ''],
+      { size: 2, crashes: 2 },
+      CYCLE,
+    ],
+  ])('%s', (_, mutation, ring, breach) => {
+    const model = ringModel(loadCore(mutation), ring);
+    expect(() => explore(model)).toThrow(breach);
+  });
+
+  test('the empty timeout', () => {
+    const core = loadCore([/row\("empty timeout", timesOut/, 'row("empty timeout", () => false']);
+    expect(() => wanderAll(core, [5, 8], 25)).toThrow(/does not shrink/);
+  });
+});

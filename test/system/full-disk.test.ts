@@ -1,0 +1,53 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { alive, run, scratch, start, until } from '../support/harness.ts';
+import { joins, killLine, leaves, lobbyAt, MATCH_ENDS, matchLine, PUPPET, puppetLobby } from '../support/puppet.ts';
+import { filesIn, gunzip, matchesIn } from '../support/record-files.ts';
+
+function mount(type, dir) {
+  mkdirSync(dir);
+  execFileSync('mount', ['-t', type, '-o', 'size=512k', type, dir]);
+  onTestFinished(() => void execFileSync('umount', ['--lazy', dir]));
+}
+
+test('on a full disk the game lives, status says why, nothing is torn, and the records arrive later', async () => {
+  const cwd = scratch({ 'lobbyring.toml': `game = "snapshot-vr"\ncommand = ${JSON.stringify(PUPPET)}\n` });
+  mount('tmpfs', join(cwd, 'state'));
+  const lobby = lobbyAt(join(cwd, 'state/1'));
+  const { say } = lobbyAt(cwd);
+  const log = join(lobby.dir, 'log');
+  const status = async () => JSON.parse((await run(['status', '--json'], { cwd })).stdout).lobbies[0];
+  const supervisor = start(['up'], { cwd });
+  const pid = await lobby.idle();
+  const fill = () => spawnSync('sh', ['-c', 'cat /dev/zero >>state/filler'], { cwd });
+  fill();
+
+  const noise = Array.from({ length: 3000 }, (_, line) => `noise ${Math.sin(line)}`);
+  say(joins(1001), ...noise);
+  await until(() => lobby.problems().includes('log lines are being dropped'));
+  fill();
+  for (let match = 0; match < 3; match++) say(matchLine(match), killLine(), MATCH_ENDS);
+  await until(() => lobby.problems().includes('3 match records wait'));
+  const { stdout } = await run(['status'], { cwd });
+  expect(stdout).toMatch(/3 match records wait to be written to \S+: no space left on device/);
+  expect([await status(), alive(pid), lobby.has('idle')]).toMatchObject([{ players: 1 }, true, false]);
+  expect(filesIn(log, '.json.gz')).toEqual([]);
+  expect(gunzip(log, filesIn(log, '.log.gz.lock')[0])).toContain('Finished populating pool');
+
+  rmSync(join(cwd, 'state/filler'));
+  say(leaves(1001));
+  await until(async () => (await status()).problems.length === 0);
+  expect([matchesIn(log).length, await lobby.idle()]).toEqual([3, pid]);
+  supervisor.child.kill('SIGTERM');
+  expect(await supervisor.exit).toBe(0);
+  for (const name of filesIn(log, '.gz')) expect(gunzip(log, name)).not.toBe('');
+});
+
+test('a file system with no extended attributes takes records all the same', async () => {
+  const lobby = puppetLobby({ script: `printf '%s\\n' '${matchLine()}' '${killLine()}'` });
+  mount('ramfs', join(lobby.dir, 'log'));
+  expect(await lobby.supervise(['--maxfails=0']).exit).toBe(0);
+  expect(matchesIn(join(lobby.dir, 'log'))).toHaveLength(1);
+});
