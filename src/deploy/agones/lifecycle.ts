@@ -31,7 +31,8 @@ export class Lifecycle {
   #counted: string | undefined;
   #counting = false;
   #timer: NodeJS.Timeout | undefined;
-  #complaint: string | undefined;
+  /** Said once each until the GameServer next changes state. */
+  readonly #complaints = new Set<string>();
 
   constructor(sidecar: Sidecar, noShow: number, say: (message: string) => void) {
     this.#sidecar = sidecar;
@@ -63,10 +64,8 @@ export class Lifecycle {
         await this.#sidecar.post('shutdown');
         break;
       } catch (error) {
-        if (performance.now() > deadline) {
-          this.#say(`could not ask for shutdown: ${describeError(error)}`);
-          break;
-        }
+        this.#complain(`cannot ask for shutdown: ${describeError(error)}`);
+        if (performance.now() > deadline) break;
         await sleep(RETRY);
       }
     }
@@ -114,7 +113,7 @@ export class Lifecycle {
       const outside = server.state === 'Allocated' && !this.#allocation.ours;
       const kept = this.#noShow ? `until it has been empty for ${formatDuration(this.#noShow)}` : 'for good';
       this.#say(`the GameServer is ${server.state}${outside ? ` from outside, and stays so ${kept}` : ''}`);
-      this.#complaint = undefined;
+      this.#complaints.clear();
       if (server.state === 'Ready') this.#counted = undefined;
     }
     this.#act();
@@ -158,8 +157,8 @@ export class Lifecycle {
   }
 
   #complain(complaint: string): void {
-    if (complaint !== this.#complaint && !this.#closed.signal.aborted) this.#say(complaint);
-    this.#complaint = complaint;
+    if (!this.#complaints.has(complaint) && !this.#closed.signal.aborted) this.#say(complaint);
+    this.#complaints.add(complaint);
   }
 
   async #pause(ms: number): Promise<void> {

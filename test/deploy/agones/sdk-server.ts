@@ -1,5 +1,7 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
-import { launch, put, scratch, until } from '../../support/harness.ts';
+import { put, scratch, until } from '../../support/harness.ts';
 
 const LOGGED = /(Ready|Allocate|Shutdown) request has been received|(Health) Ping Received/g;
 
@@ -10,11 +12,11 @@ const LOGGED = /(Ready|Allocate|Shutdown) request has been received|(Health) Pin
 export function sdkServer(program, port, grpcPort, { counters }) {
   const file = join(scratch(), 'gameserver.json');
   const url = `http://127.0.0.1:${port}`;
-  const runs = [];
+  let log = '';
+  let stop = async () => {};
   let outside = 0;
   return {
     calls() {
-      const log = runs.map((run) => run.stderr).join('');
       const calls = [...log.matchAll(LOGGED)].map(([, call, ping]) => (call ?? ping).toLowerCase());
       let skip = outside;
       return calls.filter((call) => call !== 'allocate' || skip-- <= 0);
@@ -24,13 +26,19 @@ export function sdkServer(program, port, grpcPort, { counters }) {
       const status = { state, counters: Object.fromEntries(numbers) };
       put(file, JSON.stringify({ metadata: { name: 'lobby' }, spec: { health: { periodSeconds: 1 } }, status }));
       const ports = ['--http-port', String(port), '--grpc-port', String(grpcPort)];
-      runs.push(launch(program, ['--local', '--file', file, '--address', '127.0.0.1', ...ports]));
+      // Not `launch`, which would end it before the supervisor that still has to call it.
+      const child = spawn(program, ['--local', '--file', file, '--address', '127.0.0.1', ...ports]);
+      const closed = once(child, 'close');
+      child.stderr.on('data', (text) => {
+        log += text;
+      });
+      stop = async () => {
+        child.kill('SIGKILL');
+        await closed;
+      };
       await until(async () => (await fetch(`${url}/gameserver`)).ok);
     },
-    async stop() {
-      runs.at(-1)?.child.kill('SIGKILL');
-      await runs.at(-1)?.exit;
-    },
+    stop: () => stop(),
     async allocate() {
       outside++;
       await fetch(`${url}/allocate`, { method: 'POST', body: '{}' });
