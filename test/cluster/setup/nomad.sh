@@ -1,0 +1,3 @@
+# shellcheck source=/dev/null
+. test/system/setup/guest.sh
+conda nomad nomad
