@@ -140,15 +140,15 @@ export class Activation implements Tenant {
       this.#end({ type: 'exited', cause: state.phase.cause });
       return;
     }
-    const effects = machine.effects.splice(0);
-    this.#alarm.set(nextDeadline(state, now));
-    this.#bulletin.post(state, this.#run?.facts, now);
-    for (const effect of effects) {
+    // Effects come first: the sooner a stop follows its decision, the less a join can slip in between.
+    for (const effect of machine.effects.splice(0)) {
       if (effect.type === 'launch') void this.#launch();
       else if (effect.type === 'cancel') this.#cancel.abort();
       else if (effect.type === 'climb') this.#climb(effect.rung);
-      else this.#ended(null, 'survived SIGKILL, and is given up');
+      else queueMicrotask(() => station.guard(() => this.#ended(null, 'survived SIGKILL, and is given up')));
     }
+    this.#alarm.set(nextDeadline(state, now));
+    this.#bulletin.post(state, this.#run?.facts, now);
     this.#run?.output.flushSoon(() => station.guard(() => this.#afterOutput()));
     this.#afterOutput();
   }

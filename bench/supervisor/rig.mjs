@@ -1,0 +1,72 @@
+// What the supervisor benchmarks share: a stand-in game that costs nothing, and readings from /proc.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants, mkdirSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+export const LOBBYRING = [process.execPath, fileURLToPath(new URL('../../bin/lobbyring.js', import.meta.url))];
+export const ALL_DIRS = ['flag', 'spec', 'stat', 'log'].map((name) => `--${name}dir=${name}`);
+export const READY = 'echo Finished populating pool';
+/** Prints what is written to the FIFO `say`. */
+export const RELAY = `${READY}; exec cat <>say`;
+
+const root = mkdtempSync(join(tmpdir(), 'lobbyring-bench-'));
+process.on('exit', () => rmSync(root, { recursive: true, force: true }));
+
+export const scratch = () => mkdtempSync(join(root, 'run-'));
+
+export function fifo(dir, name, flags = constants.O_RDWR) {
+  mkdirSync(dir, { recursive: true });
+  execFileSync('mkfifo', [join(dir, name)]);
+  return openSync(join(dir, name), flags | constants.O_NONBLOCK);
+}
+
+export function launch([program, ...args], cwd) {
+  const child = spawn(program, args, { cwd, stdio: 'ignore' });
+  const exit = once(child, 'exit');
+  return { pid: child.pid, exit, stop: (signal = 'SIGTERM') => [child.kill(signal), exit][1] };
+}
+
+/** `lobby`, of lobbyring or of the peer, over a shell script. */
+export function lobby(command, dir, script, flags = ALL_DIRS) {
+  writeFileSync(join(dir, 'game.sh'), script);
+  return launch([...command, 'lobby', '--session=lobby', '--exe=/bin/sh,game.sh', '--maxfails=0', ...flags], dir);
+}
+
+/** `up`, with every lobby running a shell script in its own directory. */
+export function ring(dir, count, script, more = '') {
+  const command = JSON.stringify(['/bin/sh', '-c', script]);
+  const config = `game = "snapshot-vr"\ncommand = ${command}\nworkdir = "{dir}"\nlobbies = ${count}\n${more}`;
+  writeFileSync(join(dir, 'lobbyring.toml'), config);
+  return launch([...LOBBYRING, 'up'], dir);
+}
+
+export async function until(check, pause = 5) {
+  for (const deadline = Date.now() + 300_000; !check(); await sleep(pause)) {
+    if (Date.now() > deadline) throw new Error(`never held: ${check}`);
+  }
+}
+
+const field = (path, name) => Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(readFileSync(path, 'utf8'))[1]);
+
+/** `VmRSS`, `VmHWM` or `Pss`, in MB. */
+export const memory = (pid, name) => field(`/proc/${pid}/${name === 'Pss' ? 'smaps_rollup' : 'status'}`, name) / 1024;
+
+export function contextSwitches(pid) {
+  const of = (task) =>
+    ['voluntary', 'nonvoluntary'].map((kind) => field(`/proc/${pid}/task/${task}/status`, `${kind}_ctxt_switches`));
+  return readdirSync(`/proc/${pid}/task`)
+    .flatMap(of)
+    .reduce((sum, count) => sum + count);
+}
+
+/** User and system time of every thread, without the game's. */
+export function cpuSeconds(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return (Number(fields[11]) + Number(fields[12])) / 100;
+}
+
+export const percentile = (samples, share) => samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1];
