@@ -34,7 +34,7 @@ export function ActivityView({ route, edition }: ViewProps) {
         {(activity) => {
           if (activity.matches === 0 && isFiltered(route)) return <NoMatches route={route} />;
           if (activity.matches === 0) {
-            return <Empty title="No activity yet">This fills in as people play matches.</Empty>;
+            return <Empty title="No activity yet">This fills in as people play. Undated matches are left out.</Empty>;
           }
           const span = `${number(activity.matches)} ${activity.matches === 1 ? 'match' : 'matches'} in ${plural(activity.days, 'day')}`;
           return (

@@ -49,7 +49,11 @@ export function ArenasView({ route, edition }: ViewProps) {
                   ]}
                 />
               </section>
-              {chosen && <HeatMap route={route} edition={edition} arena={chosen} />}
+              {chosen ? (
+                <HeatMap route={route} edition={edition} arena={chosen} />
+              ) : (
+                <p class="hint">There is no heat map: these records do not say where kills happened.</p>
+              )}
             </div>
           );
         }}

@@ -54,7 +54,7 @@ function List({ matches, total, route, page }: MatchesPage & { route: Route; pag
           teams && {
             title: 'Score',
             kind: 'middle',
-            cell: (match) => <Score match={match} />,
+            cell: (match) => (match.team0Score === null ? null : <Score match={match} />),
           },
           { title: 'Players', kind: 'figure extra', cell: (match) => match.humans },
           matches.some((match) => match.bots) && { title: 'Bots', kind: 'figure extra', cell: (match) => match.bots },

@@ -12,6 +12,11 @@ const RANGES: [string, string][] = [
   ['3h', '3 hours'],
   ['24h', '24 hours'],
 ];
+const TICKS = [
+  ...[2, 5, 15, 30].map((count) => [count, `${count} seconds`] as const),
+  ...[1, 2, 5, 15, 30].map((count) => [count * 60, `${count} minutes`] as const),
+  ...[1, 3, 6].map((count) => [count * 3600, `${count} hours`] as const),
+];
 const HEIGHT = 170;
 /** A sample stands for the step that ends at its time. */
 const STEPS = { x: 'time', curve: 'step-before' } as const;
@@ -88,15 +93,24 @@ export function LoadCharts({ route, live }: { route: Route; live: Live }) {
   );
 }
 
-function axes(samples: Sample[], width: number, top: number) {
-  const brief = (samples.at(-1)?.time ?? 0) - (samples[0]?.time ?? 0) < 6 * 60_000;
-  const format = new Intl.DateTimeFormat(undefined, { timeStyle: brief ? 'medium' : 'short', hourCycle: 'h23' });
+function axes(Plot: Plot, samples: Sample[], width: number, top: number) {
+  const seconds = ((samples.at(-1)?.time ?? 0) - (samples[0]?.time ?? 0)) / 1000;
+  // The library's own choice of ticks can be twice as dense as asked, and their labels then collide.
+  const [step, ticks] = TICKS.find(([step]) => seconds / step < (width - 60) / 80) ?? [Infinity, '12 hours'];
+  const format = new Intl.DateTimeFormat(undefined, { timeStyle: step < 60 ? 'medium' : 'short', hourCycle: 'h23' });
   return {
     marginLeft: 32,
     marginRight: 24,
     marginTop: 10,
     marginBottom: 24,
-    x: { type: 'time', label: null, ticks: width / 110, tickSize: 0, tickPadding: 8, tickFormat: format.format },
+    x: {
+      type: 'time',
+      label: null,
+      ticks: Plot.timeInterval(ticks),
+      tickSize: 0,
+      tickPadding: 8,
+      tickFormat: format.format,
+    },
     y: { domain: [0, top], nice: 4, ticks: 4, grid: true, label: null, tickSize: 0, tickFormat: 'd' },
   } as const;
 }
@@ -104,7 +118,7 @@ function axes(samples: Sample[], width: number, top: number) {
 function playersChart(Plot: Plot, width: number, samples: Sample[]) {
   const title = ({ time, players, seats }: Sample): string => `${clock(time)}\n${players} of ${seats} seats taken`;
   return {
-    ...axes(samples, width, Math.max(4, ...samples.map(({ players, seats }) => Math.max(players, seats)))),
+    ...axes(Plot, samples, width, Math.max(4, ...samples.map(({ players, seats }) => Math.max(players, seats)))),
     marks: [
       Plot.areaY(samples, { ...STEPS, y: 'seats', fill: 'var(--grey)', fillOpacity: 0.13 }),
       Plot.lineY(samples, { ...STEPS, y: 'seats', stroke: 'var(--grey)', strokeWidth: 1 }),
@@ -119,7 +133,7 @@ function cpuChart(Plot: Plot, width: number, samples: Sample[]) {
   const both = ({ cpuBusy, cpuIdle }: Sample): number => cpuBusy + cpuIdle;
   const title = ({ time, cpuBusy, cpuIdle }: Sample): string => `${clock(time)}\n${cpuBusy}% busy, ${cpuIdle}% idle`;
   return {
-    ...axes(samples, width, Math.max(4, ...samples.map(both))),
+    ...axes(Plot, samples, width, Math.max(4, ...samples.map(both))),
     marks: [
       Plot.areaY(samples, { ...STEPS, y1: 'cpuIdle', y2: both, fill: 'var(--violet)', fillOpacity: 0.25 }),
       Plot.areaY(samples, { ...STEPS, y: 'cpuIdle', fill: 'var(--green)', fillOpacity: 0.4 }),

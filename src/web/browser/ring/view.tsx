@@ -1,3 +1,4 @@
+import { plural } from '../../../text/terminal.ts';
 import type { Live } from '../live.ts';
 import { Empty, useTitle } from '../parts.tsx';
 import type { Route } from '../route.ts';
@@ -16,14 +17,17 @@ export function RingView({ route, live }: { route: Route; live: Live }) {
   return (
     <div class={live.lost ? 'stale' : ''}>
       {status.topology.length > 0 && (
-        <section class="notice amber wide">
-          <b>The ring's links need mending.</b> Run <code>lobbyring doctor --fix</code>.
+        <details class="notice amber wide" open={status.topology.length <= 3}>
+          <summary>
+            <b>The ring's links have {plural(status.topology.length, 'fault')}.</b> Run{' '}
+            <code>lobbyring doctor --fix</code>.
+          </summary>
           <ul>
             {status.topology.map((fault) => (
               <li key={fault}>{fault}</li>
             ))}
           </ul>
-        </section>
+        </details>
       )}
       <div class="overview">
         <section class="panel drawing">
