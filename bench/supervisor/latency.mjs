@@ -1,9 +1,17 @@
 import { once } from 'node:events';
-import { closeSync, constants, existsSync, writeFileSync, writeSync } from 'node:fs';
+import { closeSync, constants, existsSync, readSync, writeFileSync, writeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import koffi from 'koffi';
 import { fifo, lobby, READY, RELAY, ring, scratch, until } from './rig.mjs';
+
+const libc = koffi.load(null);
+const inotify = {
+  init: libc.func('int inotify_init()'),
+  watch: libc.func('int inotify_add_watch(int, const char *, uint32_t)'),
+};
+const IN_MOVED_TO = 0x80;
 
 const JOIN = '-- BOLT -- Registered player: 1001\n';
 const LEAVE = '-- BOLT -- Unregistered player: 1001\n';
@@ -23,6 +31,19 @@ export async function controlToSignal(command, phase) {
   return elapsed;
 }
 
+/** Blocks on inotify. Spinning would take a core from the supervisor, and an event loop would add its own delay. */
+function timeUntilFile(dir, name, cause) {
+  const fd = inotify.init();
+  inotify.watch(fd, dir, IN_MOVED_TO);
+  const events = Buffer.alloc(4096);
+  const start = performance.now();
+  cause();
+  while (!events.subarray(0, readSync(fd, events)).includes(`\0${name}\0`));
+  const elapsed = performance.now() - start;
+  closeSync(fd);
+  return elapsed;
+}
+
 /** From writing a join until `stat/players` exists. The supervisors take turns, line by line. */
 export async function lineToStat(commands, count) {
   const runs = commands.map((command) => {
@@ -33,11 +54,7 @@ export async function lineToStat(commands, count) {
     for (const { dir, say, samples } of runs) {
       await until(() => existsSync(join(dir, 'stat/idle')));
       await sleep(60);
-      const players = join(dir, 'stat/players');
-      const start = performance.now();
-      writeSync(say, JOIN);
-      while (!existsSync(players));
-      samples.push(performance.now() - start);
+      samples.push(timeUntilFile(join(dir, 'stat'), 'players', () => writeSync(say, JOIN)));
       await sleep(60);
       writeSync(say, LEAVE);
     }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { LobbyNews, Supervisor } from '../supervisor/events.ts';
 import { printable } from '../text/terminal.ts';
+import { keepHeapSmall } from './frugal.ts';
 
 /** npm passes on a Ctrl-C that the terminal has already sent us, and that echo must not count as a second one. */
 const NPM_ECHO = 500;
@@ -25,6 +26,7 @@ export async function obeySignals(
   make: () => Supervisor | Promise<Supervisor>,
   cannotDetach?: string,
 ): Promise<number> {
+  keepHeapSmall();
   const made = Promise.resolve().then(make);
   const on = (name: NodeJS.Signals, act: (supervisor: Supervisor) => void): void =>
     void process.on(name, () => void made.then(act, () => {}));

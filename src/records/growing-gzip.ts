@@ -34,7 +34,7 @@ export class GrowingGzip {
   }
 
   append(text: Buffer): void {
-    const piece = deflateRawSync(text, { level: 3, finishFlush: constants.Z_SYNC_FLUSH, dictionary: this.#context });
+    const piece = deflateRawSync(text, { level: 1, finishFlush: constants.Z_SYNC_FLUSH, dictionary: this.#context });
     const mark = {
       end: this.mark.end + piece.length,
       crc: crc32(text, this.mark.crc),

@@ -42,7 +42,7 @@ export async function writeMatches(filings: readonly Filing[]): Promise<Written[
   const stage = (path: string, kind: 'match' | 'clean', session: string, record: MatchRecord): void => {
     const fd = openSync(`${path}.lock`, 'w');
     staged.push({ path, fd });
-    writeFileSync(fd, gzipSync(JSON.stringify(record)));
+    writeFileSync(fd, gzipSync(JSON.stringify(record), { level: 4 }));
     writeAttribute(fd, kind, session);
   };
   const dir = filings[0]?.dir ?? '';

@@ -147,8 +147,8 @@ export class Activation implements Tenant {
       else if (effect.type === 'climb') this.#climb(effect.rung);
       else queueMicrotask(() => station.guard(() => this.#ended(null, 'survived SIGKILL, and is given up')));
     }
-    this.#alarm.set(nextDeadline(state, now));
     this.#bulletin.post(state, this.#run?.facts, now);
+    this.#alarm.set(nextDeadline(state, now));
     this.#run?.output.flushSoon(() => station.guard(() => this.#afterOutput()));
     this.#afterOutput();
   }
@@ -169,8 +169,9 @@ export class Activation implements Tenant {
   #onOutput(): void {
     const now = Date.now();
     this.#run?.intake.drain(now);
-    // A stop rests on the files as they are now: a neighbour's supervisor may have died without a word.
-    if (this.#machine.state.phase.name === 'running' && dueStop(this.#machine.state, now)) this.news();
+    const { state } = this.#machine;
+    // A stop for a neighbour's sake rests on the files as they are now: its supervisor may have died without a word.
+    if (state.controls.peer.up && state.phase.name === 'running' && dueStop(state, now)) this.news();
     else this.#advance({ type: 'tick' }, true);
   }
 

@@ -21,12 +21,12 @@ export class Bulletin {
 
   post(state: LobbyState, run: RunFacts | undefined, now: number): void {
     const station = this.#station;
+    station.writeStats(statFiles(state, run?.session ?? '', now), now);
     const mode = isIdle(state, now) ? 'idle' : 'busy';
     if (run && this.#placed !== `${run.identity.pid} ${mode}`) {
       this.#placed = `${run.identity.pid} ${mode}`;
       station.placement.move(run.identity.pid, mode);
     }
-    station.writeStats(statFiles(state, run?.session ?? '', now), now);
     const name = (run?.session ?? station.config.session).replaceAll('\u00a0', ' ');
     const facts = { name, ...report(state, now), pid: run?.identity.pid ?? null };
     station.writeStats({ status: { ...facts, identity: run?.identity, meter: run && station.placement.meter() } }, now);
