@@ -44,4 +44,4 @@ for setup in "test/$suite"/setup/*.sh; do
   . "$setup"
 done
 
-exec unshare --net --mount bash -c 'ip link set lo up && exec "$@"' - node_modules/.bin/vitest run --project "$suite" "$@"
+unshare --net --mount bash -c 'ip link set lo up && exec "$@"' - node_modules/.bin/vitest run --project "$suite" "$@"

@@ -1,3 +1,4 @@
+import { dirname, relative, resolve } from 'node:path';
 import { UserError } from '../errors.ts';
 import type { Json } from '../games/game.ts';
 import type { LobbyState } from '../lobby/state.ts';
@@ -7,7 +8,7 @@ import type { ArchiveMark } from '../records/log-archive.ts';
 import type { Filing } from '../records/match-files.ts';
 import type { SavedMachine } from './machine.ts';
 
-export const JOURNAL_VERSION = 1;
+const JOURNAL_VERSION = 1;
 
 /** What a run was started with. A later supervisor keeps to it, whatever the config says by then. */
 export interface RunFacts {
@@ -30,7 +31,6 @@ export interface SavedRun extends RunFacts {
 
 /** A journal's first frame. This is a stored format: a change to it, or to any type in it, needs a new version. */
 export interface Checkpoint {
-  version: typeof JOURNAL_VERSION;
   unwritten: Filing[];
   /** Marks the processes of the run, from before the first is started. */
   token?: string;
@@ -43,12 +43,25 @@ export interface Recovered extends Checkpoint {
   gap: boolean;
 }
 
+function withDirs({ unwritten, token, run }: Checkpoint, map: (dir: string) => string): Checkpoint {
+  return {
+    unwritten: unwritten.map((filing) => ({ ...filing, dir: map(filing.dir) })),
+    token,
+    run: run && { ...run, logdir: run.logdir && map(run.logdir) },
+  };
+}
+
+/** Directories are stored relative to the journal's own, so that a state directory can be moved or restored elsewhere. */
+export function encodeCheckpoint(checkpoint: Checkpoint, runDir: string): string {
+  return JSON.stringify({ version: JOURNAL_VERSION, ...withDirs(checkpoint, (dir) => relative(runDir, dir)) });
+}
+
 /** What the last supervisor left. 'damaged' is a journal that does not begin with a checkpoint. */
 export function recover(path: string): Recovered | 'damaged' | undefined {
   const journal = readJournal(path);
   if (!journal) return undefined;
   const [first, ...frames] = journal.frames;
-  let checkpoint: Checkpoint;
+  let checkpoint: Checkpoint & { version: number };
   try {
     checkpoint = JSON.parse(first?.kind === 'checkpoint' ? first.body.toString() : '');
   } catch {
@@ -57,5 +70,5 @@ export function recover(path: string): Recovered | 'damaged' | undefined {
   if (checkpoint.version !== JOURNAL_VERSION) {
     throw new UserError(`${path} was written by a newer lobbyring (format ${checkpoint.version}); run that one`);
   }
-  return { ...checkpoint, frames, gap: journal.gap };
+  return { ...withDirs(checkpoint, (dir) => resolve(dirname(path), dir)), frames, gap: journal.gap };
 }

@@ -11,7 +11,7 @@ import type { Controls } from '../lobby/controls.ts';
 import { openPlacement, type Placement } from '../process/placement.ts';
 import { RecordStore } from '../records/store.ts';
 import { type History, NO_HISTORY } from '../ring/history.ts';
-import { type Checkpoint, JOURNAL_VERSION, type Recovered, recover } from './checkpoint.ts';
+import { type Checkpoint, encodeCheckpoint, type Recovered, recover } from './checkpoint.ts';
 import type { LobbyOptions } from './events.ts';
 import { makeDirectories, Premises } from './premises.ts';
 import { Problems } from './problems.ts';
@@ -142,15 +142,14 @@ export class Station {
   }
 
   checkpoint(): void {
-    const { journal } = this.premises;
+    const { journal, runDir } = this.premises;
     // Until it has been replayed, and after a detach, the journal is all that is known of the game.
     if (this.recovered || this.#detached) return;
     const saved = this.tenant?.save?.() ?? {};
     if (saved.token === undefined && this.store.unwritten.length === 0) {
       journal.remove();
     } else {
-      const checkpoint: Checkpoint = { version: JOURNAL_VERSION, unwritten: this.store.unwritten, ...saved };
-      const json = JSON.stringify(checkpoint);
+      const json = encodeCheckpoint({ unwritten: this.store.unwritten, ...saved }, runDir);
       this.checkpointSize = json.length;
       journal.checkpoint(json);
     }

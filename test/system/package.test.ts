@@ -1,0 +1,47 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { joinDdnet } from '../support/ddnet.ts';
+import { launch, put, ROOT, read, until } from '../support/harness.ts';
+import { lobbyAt } from '../support/puppet.ts';
+
+const home = process.env.LOBBYRING_INSTALLED;
+const installed = join(home, 'node_modules/lobbyring');
+const [uid, gid] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, 'nobody'])));
+const lobbyring = (...args) =>
+  launch(join(home, 'node_modules/.bin/lobbyring'), args, { cwd: home, uid, gid, env: { HOME: home } });
+
+test("the package has the profiles, the shim's source, the web assets and the types, and no tests", () => {
+  for (const dir of ['profiles', 'shim'])
+    expect(readdirSync(join(installed, dir))).toEqual(readdirSync(join(ROOT, dir)));
+  const types = JSON.parse(read(installed, 'package.json')).exports['.'].types;
+  expect(
+    ['dist/web/app.js', 'dist/web/style.css', 'LICENSE', types].filter((file) => !existsSync(join(installed, file))),
+  ).toEqual([]);
+  expect(existsSync(join(installed, 'test'))).toBe(false);
+});
+
+test('its demo grows a ring and serves the matches', async () => {
+  const demo = lobbyring('demo');
+  const url = await until(() => /Dashboard: (\S+)/.exec(demo.stdout)[1]);
+  await until(() => /lobby 2: match finished/.test(demo.stdout));
+  expect((await (await fetch(`${url}api/status`)).json()).lobbies[1].ready).toBe(true);
+  const matches = lobbyring('matches', 'list', '--json', '--config', /--config (\S+)/.exec(demo.stdout)[1]);
+  expect([await matches.exit, JSON.parse(matches.stdout).length > 0]).toEqual([0, true]);
+  demo.child.kill('SIGINT');
+  expect([await demo.exit, demo.stderr]).toEqual([0, '']);
+});
+
+test('it goes from init ddnet to a real player', async () => {
+  expect(await lobbyring('init', 'ddnet').exit).toBe(0);
+  put(join(home, 'lobbyring.toml'), read(home, 'lobbyring.toml').replace('port = 8303', 'port = 20200'));
+  const lobby = lobbyAt(join(home, 'state/1'));
+  const up = lobbyring('up');
+  await lobby.idle();
+  const player = await joinDdnet(20200, 'Ada');
+  await lobby.players(1);
+  await player.leave();
+  up.child.kill('SIGTERM');
+  expect(await up.exit).toBe(0);
+});
