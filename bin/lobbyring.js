@@ -1,2 +1,3 @@
 #!/usr/bin/env node
-import '../dist/cli.js';
+// `import` would first scan the whole bundle for its exports.
+process.getBuiltinModule('node:module').createRequire(import.meta.url)('../dist/cli.cjs');

@@ -1,6 +1,6 @@
 // Bundles the dashboard into dist/web, libraries and all, so that it needs no other host.
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { writeLicences } from './licences.mjs';
 
 const { metafile } = await build({
   entryPoints: {
@@ -20,12 +20,4 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 
-// The libraries' licences ask that their notices go wherever their code does.
-const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
-const packages = new Set(bundled.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
-const notices = [...packages].sort().flatMap((dir) =>
-  readdirSync(dir)
-    .filter((name) => /^licen[cs]e/i.test(name))
-    .map((name) => `${dir.split('node_modules/').at(-1)}\n\n${readFileSync(`${dir}/${name}`, 'utf8')}`),
-);
-writeFileSync('dist/web/licences.txt', notices.join('\n---\n\n'));
+writeLicences('dist/web/licences.txt', metafile);

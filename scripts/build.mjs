@@ -1,20 +1,38 @@
-// Bundles the source into dist/, one chunk a command, so that each command loads only what it uses.
+// Builds dist/: the command line, the library, the demo's game, the dashboard and the types.
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { writeLicences } from './licences.mjs';
+
+/** What nearly every command needs. The other libraries are loaded by the commands that use them. */
+const BUNDLED = ['commander', 'smol-toml', 'string-width', 'valibot'];
+
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
 
 rmSync('dist', { recursive: true, force: true });
 
+// systemd starts this for each step of a lobby's life. One CommonJS file loads faster than many ES chunks, and a
+// command still runs only the modules that it imports.
+const { metafile } = await build({
+  ...common,
+  entryPoints: ['src/cli/main.ts'],
+  outfile: 'dist/cli.cjs',
+  format: 'cjs',
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  define: { 'import.meta.url': 'bundleUrl' },
+  banner: { js: "'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+  metafile: true,
+});
+writeLicences('dist/licences.txt', metafile);
+
 await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'simulated-game': 'src/demo/game.ts' },
+  ...common,
+  entryPoints: { index: 'src/index.ts', 'simulated-game': 'src/demo/game.ts' },
   outdir: 'dist',
-  bundle: true,
-  splitting: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20',
+  splitting: true,
   packages: 'external',
-  logLevel: 'warning',
 });
 
 await import('./build-web.mjs');

@@ -117,7 +117,7 @@ test("the manual's examples compile strictly against the package's types, and th
       // @ts-expect-error
       if (event.type === 'status') event.status.players.toUpperCase();
     // @ts-expect-error
-    await import('lobbyring/dist/cli.js');`;
+    await import('lobbyring/dist/cli.cjs');`;
   const compilerOptions = { module: 'nodenext', target: 'es2023', strict: true, types: ['node'] };
   const dir = scratch({
     'package.json': '{"type": "module"}',

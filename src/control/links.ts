@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { MemberConfig } from '../config/lobby.ts';
 import type { RingConfig } from '../config/ring.ts';
 import { makeDirectory } from '../directories.ts';
-import { describeError } from '../errors.ts';
+import { describeError, orNothing } from '../errors.ts';
 import { earliest, isHolder, NO_PEER } from '../lobby/controls.ts';
 import { type Member, planRing, type RingPlan } from '../ring/topology.ts';
 import { readHistory } from './history.ts';
@@ -38,7 +38,7 @@ export function inspectRing(config: RingConfig, now = Date.now()): Inspection {
   for (const lobby of config.lobbies) {
     for (const name of ['flag', 'spec', 'stat', 'log']) {
       const dir = join(lobby.ring.dir, name);
-      if (!attempt(() => statSync(dir).isDirectory())) report(lobby, `${name}/ is missing`, () => makeDirectory(dir));
+      if (!orNothing(() => statSync(dir).isDirectory())) report(lobby, `${name}/ is missing`, () => makeDirectory(dir));
     }
   }
   for (const { lobby, id } of members) {
@@ -91,30 +91,22 @@ export function repairRing(config: RingConfig, now = Date.now()): Inspection & {
 
 /** The lobby that a lobby's `spec/peer` names. */
 export function watchedBy(lobby: MemberConfig): number | undefined {
-  const [, id] = /(?:^|\/)(\d+)\/stat\/?$/.exec(attempt(() => readlinkSync(join(lobby.specdir, 'peer'))) ?? '') ?? [];
+  const [, id] = /(?:^|\/)(\d+)\/stat\/?$/.exec(orNothing(() => readlinkSync(join(lobby.specdir, 'peer'))) ?? '') ?? [];
   return id === undefined ? undefined : Number(id);
-}
-
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }
 
 function linkFault(path: string, wanted: string | undefined): string | undefined {
   const should = wanted === undefined ? 'should not exist' : `should lead to ${wanted}`;
-  const file = attempt(() => lstatSync(path));
+  const file = orNothing(() => lstatSync(path));
   if (!file) return wanted === undefined ? undefined : `is missing; it ${should}`;
   if (!file.isSymbolicLink()) return `is not a link; it ${should}`;
-  const target = attempt(() => readlinkSync(path));
+  const target = orNothing(() => readlinkSync(path));
   if (target === wanted) return undefined;
-  return `${attempt(() => statSync(path)) ? 'leads to' : 'dangles at'} ${target}; it ${should}`;
+  return `${orNothing(() => statSync(path)) ? 'leads to' : 'dangles at'} ${target}; it ${should}`;
 }
 
 function relink(path: string, target: string | undefined): void {
-  const file = attempt(() => lstatSync(path));
+  const file = orNothing(() => lstatSync(path));
   // What is not a link may be someone's work, so it is only moved aside.
   if (file && !file.isSymbolicLink()) renameSync(path, join(dirname(path), `.replaced-${Date.now()}`));
   if (target === undefined) {

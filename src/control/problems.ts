@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import { readJsonFile } from './small-file.ts';
 
 export const PROBLEMS_FILE = '.problems';
+/** In a log directory: why `sync` could not publish it. */
+export const SYNC_PROBLEM_FILE = '.sync-problem';
 
 /** What a lobby's supervisor says is wrong, or said when it exited. */
 export function readProblems(statdir: string): string[] {

@@ -1,9 +1,10 @@
-import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { makeDirectory } from '../directories.ts';
 import { describeError, errorCode, UserError, unlessMissing } from '../errors.ts';
 import { quote } from '../text/terminal.ts';
-import { processFacts, processTree } from './cpu-time.ts';
 import { getAttribute } from './libc.ts';
+import { processFacts, processTree } from './proc.ts';
 
 const MOUNT = '/sys/fs/cgroup';
 /** A process may fork while its family moves, so each move looks again, this many times at most. */
@@ -92,7 +93,7 @@ export function divide(dir: string, main: Child, others: readonly Child[]): void
   const controllers = new Set(files.map((file) => file.split('.')[0] ?? '').filter((name) => name !== 'cgroup'));
   const missing = [...controllers].find((name) => !words(dir, 'cgroup.controllers').includes(name));
   if (missing) throw new UserError(`${dir} has not been given the ${missing} controller`);
-  for (const { name } of children) mkdirSync(join(dir, name), { recursive: true });
+  for (const { name } of children) makeDirectory(join(dir, name));
   // A cgroup that holds processes cannot hand controllers to its children, so this comes first.
   gather(join(dir, main.name), () => [process.pid, ...words(dir, 'cgroup.procs').map(Number)]);
   for (const name of controllers) write(dir, 'cgroup.subtree_control', `+${name}`);

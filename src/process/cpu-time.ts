@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import * as v from 'valibot';
+import { processFacts, processTree } from './proc.ts';
 
 /** The unit of /proc's times, which Linux fixes whatever its own tick. */
 const TICKS_A_SECOND = 100;
@@ -18,38 +18,8 @@ const meterSchema = v.object({
 export type Meter = v.InferOutput<typeof meterSchema>;
 export type Mode = Meter['mode'];
 
-/** A process may end, or be hidden from us, at any moment. */
-function orNothing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
-export function processFacts(pid: number): { session: number; ticks: number; born: number } | undefined {
-  const stat = orNothing(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
-  if (stat === undefined) return undefined;
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  // Numbered as in proc(5).
-  const field = (number: number): number => Number(fields[number - 3]);
-  return { session: field(6), ticks: field(14) + field(15) + field(16) + field(17), born: field(22) };
-}
-
-/** A process and its descendants. Many games run under a wrapper script. */
-export function processTree(pid: number): Set<number> {
-  const tree = new Set([pid]);
-  for (const parent of tree) {
-    for (const thread of orNothing(() => readdirSync(`/proc/${parent}/task`)) ?? []) {
-      const children = orNothing(() => readFileSync(`/proc/${parent}/task/${thread}/children`, 'latin1'));
-      for (const child of children?.match(/\d+/g) ?? []) tree.add(Number(child));
-    }
-  }
-  return tree;
-}
-
 function settled(meter: Meter): Meter {
-  if (processFacts(meter.pid)?.born !== meter.born) return meter;
+  if (processFacts(meter.pid)?.started !== meter.born) return meter;
   let total = 0;
   for (const pid of processTree(meter.pid)) total += processFacts(pid)?.ticks ?? 0;
   return { ...meter, [meter.mode]: meter[meter.mode] + Math.max(0, total - meter.busy - meter.idle) };
@@ -57,7 +27,7 @@ function settled(meter: Meter): Meter {
 
 /** The meter once the game has changed mode. Another game starts from zero. */
 export function switchMeter(meter: Meter | null, pid: number, mode: Mode): Meter | null {
-  const born = processFacts(pid)?.born;
+  const born = processFacts(pid)?.started;
   if (born === undefined) return meter;
   if (meter?.pid === pid && meter.born === born) return { ...settled(meter), mode };
   return { version: 1, pid, born, mode, busy: 0, idle: 0 };

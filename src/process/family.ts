@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { readdirSync, readlinkSync, statSync } from 'node:fs';
+import { processFacts, readProc } from './proc.ts';
 
 /** Every process that a run starts inherits this variable, so that one which leaves the session can still be found. */
 export const RUN_VARIABLE = 'LOBBYRING_RUN';
@@ -11,37 +12,14 @@ export interface Identity {
   boot: string;
 }
 
-interface Entry {
-  zombie: boolean;
-  session: number;
-  started: number;
-}
-
-function entryOf(pid: number): Entry | undefined {
-  const stat = readProc(`${pid}/stat`);
-  if (!stat) return undefined;
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  // A process whose first thread has exited shows as a zombie while its other threads run on.
-  return { zombie: fields[0] === 'Z' && fields[17] === '1', session: Number(fields[3]), started: Number(fields[19]) };
-}
-
-/** Empty if the process has gone, or is another user's. */
-function readProc(path: string): string {
-  try {
-    return readFileSync(`/proc/${path}`, 'utf8');
-  } catch {
-    return '';
-  }
-}
-
 const bootId = (): string => readProc('sys/kernel/random/boot_id').trim();
 
 export function identify(pid: number): Identity {
-  return { pid, started: entryOf(pid)?.started ?? 0, boot: bootId() };
+  return { pid, started: processFacts(pid)?.started ?? 0, boot: bootId() };
 }
 
 export function isRunning({ pid, started, boot }: Identity): boolean {
-  const entry = entryOf(pid);
+  const entry = processFacts(pid);
   return entry !== undefined && !entry.zombie && entry.started === started && boot === bootId();
 }
 
@@ -67,7 +45,7 @@ function writesTo(pid: number, fifo: string): boolean {
 
 export function members({ token, leader, output }: Family): number[] {
   const belongs = (pid: number): boolean => {
-    const entry = entryOf(pid);
+    const entry = processFacts(pid);
     if (!entry || entry.zombie || pid === process.pid || entry.started < (leader?.started ?? 0)) return false;
     if (entry.session === leader?.pid) return true;
     if (output !== undefined && writesTo(pid, output)) return true;

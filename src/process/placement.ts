@@ -1,6 +1,7 @@
-import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { LobbyConfig } from '../config/lobby.ts';
+import { makeDirectory } from '../directories.ts';
 import { describeError, UserError } from '../errors.ts';
 import type { Json } from '../games/game.ts';
 import { quote } from '../text/terminal.ts';
@@ -92,7 +93,7 @@ function pidfileTargets({ pidfile, ring }: LobbyConfig): Targets {
       if (child) return index === 0 ? undefined : (pid) => moveGame(pid, pathOf(child), exclusive);
       if (!entry) return undefined;
       if (index > 0 && basename(entry) === 'cgroup.procs') return (pid) => moveGame(pid, dirname(entry), []);
-      mkdirSync(dirname(entry), { recursive: true });
+      makeDirectory(dirname(entry));
       return (pid) => writeFileSync(entry, String(pid));
     });
     own?.(process.pid);

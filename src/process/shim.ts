@@ -1,11 +1,12 @@
 import { execFile } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
+import { chmod, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { parseListen } from '../config/listen.ts';
+import { makeDirectory } from '../directories.ts';
 import { describeError, errorCode, UserError } from '../errors.ts';
 import { packagePath } from '../package.ts';
 import { MINUTE } from '../text/duration.ts';
@@ -52,7 +53,7 @@ export async function buildShim(dir: string): Promise<string> {
     throw new UserError(`listen: LD_PRELOAD cannot name ${library}; use a directory with no space, colon or $`);
   }
   if (existsSync(library)) return library;
-  await makeDirectory(dir, 0o755);
+  makeCache(dir, 0o755);
   const job = compiling.get(library) ?? compile(library).finally(() => compiling.delete(library));
   compiling.set(library, job);
   await job;
@@ -78,7 +79,7 @@ async function compile(library: string): Promise<void> {
 async function privateCache(): Promise<string> {
   const base = process.env.XDG_CACHE_HOME;
   const dir = join(base && isAbsolute(base) ? base : join(homedir(), '.cache'), 'lobbyring');
-  await makeDirectory(dir, 0o700);
+  makeCache(dir, 0o700);
   const { uid, mode } = await stat(dir);
   if (uid !== process.geteuid?.() || mode & 0o022) {
     throw new UserError(`listen: another user can write to ${dir}; remove it, or set XDG_CACHE_HOME`);
@@ -86,12 +87,14 @@ async function privateCache(): Promise<string> {
   return dir;
 }
 
-async function makeDirectory(dir: string, mode: number): Promise<void> {
-  await mkdir(dir, { recursive: true, mode }).catch((error: unknown) => {
+function makeCache(dir: string, mode: number): void {
+  try {
+    makeDirectory(dir, mode);
+  } catch (error) {
     throw new UserError(
       `listen: cannot make ${dir} for the rewriting library: ${describeError(error)}; set XDG_CACHE_HOME`,
     );
-  });
+  }
 }
 
 /** The loader only warns of a library that it cannot preload, and runs the program without it. So try it first. */

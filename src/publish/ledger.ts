@@ -3,7 +3,6 @@ import {
   constants,
   fchownSync,
   lchownSync,
-  mkdirSync,
   openSync,
   readFileSync,
   renameSync,
@@ -14,13 +13,14 @@ import {
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import * as v from 'valibot';
+import { SYNC_PROBLEM_FILE } from '../control/problems.ts';
+import { makeDirectory } from '../directories.ts';
 import { errorCode, unlessMissing } from '../errors.ts';
 import { tryLock } from '../process/libc.ts';
 
 const { O_APPEND, O_CREAT, O_NOFOLLOW, O_RDWR, O_TRUNC } = constants;
 /** The number is the format's version. */
 const MARKS = 'published-1';
-const PROBLEM = '.sync-problem';
 
 const markSchema = v.pipe(
   v.string(),
@@ -43,7 +43,8 @@ export class Ledger {
 
   /** Waits for any other sync of this directory. */
   static async open(logdir: string, signal?: AbortSignal): Promise<Ledger> {
-    if (mkdirSync(join(logdir, '.sync'), { recursive: true }) && process.getuid?.() === 0) {
+    makeDirectory(join(logdir, '.sync'));
+    if (process.getuid?.() === 0) {
       const { uid, gid } = statSync(logdir);
       lchownSync(join(logdir, '.sync'), uid, gid);
     }
@@ -93,7 +94,7 @@ export class Ledger {
 
   /** For `status`. Only a change is written, because each write wakes whatever watches the directory. */
   report(problem: string | undefined): void {
-    const path = join(this.#logdir, PROBLEM);
+    const path = join(this.#logdir, SYNC_PROBLEM_FILE);
     const text = problem === undefined ? undefined : `${problem}\n`;
     if (text === unlessMissing(() => readFileSync(path, 'utf8'))) return;
     if (text === undefined) rmSync(path, { force: true });

@@ -1,7 +1,8 @@
-import { createWriteStream, mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { createWriteStream, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type Bucket, parseBucketName, parseRegion, type SyncConfig } from '../config/sync.ts';
+import { makeDirectory } from '../directories.ts';
 import { describeError, errorCode, UserError } from '../errors.ts';
 import { quote } from '../text/terminal.ts';
 import { concernsOneObject, describeFailure, retrying } from './failure.ts';
@@ -34,7 +35,7 @@ export async function pull(remote: Remote, dir: string, onProgress: (sofar: Pull
   const result: PullResult = { fetched: 0, kept: 0, problems: [] };
   const root = join(dir, remote.name);
   const staging = join(dir, '.pull');
-  mkdirSync(staging, { recursive: true });
+  makeDirectory(staging);
   sweep(staging);
   const store = await Store.open(remote);
   let count = 0;
@@ -91,7 +92,7 @@ async function fetchObject(store: Store, { key, modified }: Listed, staged: stri
   if (!body) return false;
   await pipeline(body, createWriteStream(staged));
   utimesSync(staged, modified, modified);
-  mkdirSync(dirname(path), { recursive: true });
+  makeDirectory(dirname(path));
   renameSync(staged, path);
   // The index of a large mirror looks only at the time of each day's directory.
   if (key.includes('/')) utimesSync(dirname(dirname(path)), new Date(), new Date());

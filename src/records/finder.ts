@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import type { MemberConfig } from '../config/lobby.ts';
 import { describeError, unlessMissing } from '../errors.ts';
-import { parseName } from '../records/names.ts';
 import { SECOND } from '../text/duration.ts';
+import { parseName } from './names.ts';
 
 export interface FoundRecord {
   lobby: MemberConfig;

@@ -1,17 +1,8 @@
-import {
-  closeSync,
-  existsSync,
-  fsync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, existsSync, fsync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { makeDirectory } from '../directories.ts';
 import { writeAttribute } from './attribute.ts';
 import { cleanRecord } from './clean.ts';
 import { digest } from './digest.ts';
@@ -46,7 +37,7 @@ export async function writeMatches(filings: readonly Filing[]): Promise<Written[
     writeAttribute(fd, kind, session);
   };
   const dir = filings[0]?.dir ?? '';
-  mkdirSync(dir, { recursive: true });
+  makeDirectory(dir);
   try {
     for (const filing of filings) {
       const { match, clean, existing } = place(filing);

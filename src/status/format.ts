@@ -24,6 +24,13 @@ const COLUMNS: readonly Column[] = [
   ['REASON', ({ waits }) => waits[0] ?? ''],
 ];
 
+export function driftLines({ lobby, drift }: Pick<LobbyStatus, 'lobby' | 'drift'>): string[] {
+  return drift.flatMap(({ symptom, count, samples }) => [
+    `lobby ${lobby}: log drift: ${symptom} (${count === 1 ? 'once' : `${count} times`})`,
+    ...samples.map((line) => `    ${quote(line, 200)}`),
+  ]);
+}
+
 /** A table with a row a lobby, without the columns that no lobby fills, and below it all that did not fit. */
 export function formatStatus({ lobbies, topology, time }: RingStatus): string {
   const now = Date.parse(time);
@@ -31,18 +38,12 @@ export function formatStatus({ lobbies, topology, time }: RingStatus): string {
     ([heading, cell]) => heading === 'PLAYERS' || lobbies.some((lobby) => cell(lobby, now) !== ''),
   );
   const rows = lobbies.map((lobby) => columns.map(([, cell]) => cell(lobby, now) || '-'));
-  const notes = lobbies.flatMap(({ lobby, waits, problems, drift }) =>
-    [
-      ...waits.slice(1),
-      ...problems.map((problem) => `problem: ${problem}`),
-      ...drift.map(({ symptom, count, samples }) => [
-        `log drift: ${symptom} (${count === 1 ? 'once' : `${count} times`})`,
-        ...samples.map((line) => `    ${quote(line, 200)}`),
-      ]),
-    ].flatMap((note) =>
-      typeof note === 'string' ? `lobby ${lobby}: ${note}` : [`lobby ${lobby}: ${note[0]}`, ...note.slice(1)],
+  const notes = lobbies.flatMap(({ lobby, waits, problems, drift }) => [
+    ...[...waits.slice(1), ...problems.map((problem) => `problem: ${problem}`)].map(
+      (note) => `lobby ${lobby}: ${note}`,
     ),
-  );
+    ...driftLines({ lobby, drift }),
+  ]);
   if (topology.length > 0)
     notes.push(...topology, '"lobbyring doctor --fix" mends the ring; a running one mends itself.');
   const table = formatTable([columns.map(([heading]) => heading), ...rows]);

@@ -6,7 +6,7 @@ import { readFlagDirectory } from '../control/flag-directory.ts';
 import { readHistory } from '../control/history.ts';
 import { inspectRing, watchedBy } from '../control/links.ts';
 import { lockState } from '../control/lock.ts';
-import { readProblems } from '../control/problems.ts';
+import { readProblems, SYNC_PROBLEM_FILE } from '../control/problems.ts';
 import { readControls } from '../control/read.ts';
 import { readJsonFile, readSmallFile } from '../control/small-file.ts';
 import { describeError, UserError } from '../errors.ts';
@@ -18,8 +18,6 @@ import { explainStart, explainStopped } from '../ring/explain.ts';
 import { mayStart } from '../ring/start.ts';
 import { formatTime } from '../text/time.ts';
 import type { LobbyReport, LobbyStatus, RingStatus } from './types.ts';
-
-export const SYNC_PROBLEM_FILE = '.sync-problem';
 
 /** What `stat/status` holds. */
 interface Posted extends Omit<LobbyReport, 'problems'> {

@@ -1,6 +1,6 @@
 import type { RingConfig } from '../config/ring.ts';
+import { SYNC_PROBLEM_FILE } from '../control/problems.ts';
 import { type Target, Watcher } from '../control/watcher.ts';
-import { SYNC_PROBLEM_FILE } from './read.ts';
 
 /** Calls back when a ring's status may have changed. A supervisor that is killed changes no file, and goes unheard. */
 export function watchRing(config: RingConfig, onChange: () => void): { close(): void } {

@@ -5,13 +5,11 @@ import { type Target, Watcher } from '../control/watcher.ts';
 import { describeError } from '../errors.ts';
 import { earliest } from '../lobby/controls.ts';
 import { Alarm } from './alarm.ts';
+import type { Scheduler } from './scheduler.ts';
 
 const RETRY = 5000;
 /** Timers do not follow a clock that is set, or a host that sleeps, so a far edge is approached in steps. */
 const LONGEST_WAIT = 10 * 60_000;
-
-/** Makes the controls match a schedule, and gives the time of its next edge. */
-export type Scheduler = (config: RingConfig, now: number) => number | undefined;
 
 /** Keeps a ring's directories, links and `flag/up` as they should be. It starts and stops nothing. */
 export class Keeper {

@@ -14,16 +14,6 @@ export function takeOver(station: Station, onEnd: (outcome: Outcome) => void): A
   return undefined;
 }
 
-/** Writes out what a dead supervisor's journal holds, and starts nothing. A game that still runs is left alone. */
-export async function salvageLobby(config: LobbyConfig, options: LobbyOptions): Promise<boolean> {
-  const station = new Station(config, options);
-  if (!adoptable(station)) {
-    for (const filing of station.recovered?.unwritten ?? []) station.store.add(filing);
-    salvage(station, Date.now());
-  }
-  return station.close(false);
-}
-
 /** Closes a station whose lobby has ended for good, and gives the exit code. */
 export async function leave(station: Station, outcome: Outcome): Promise<number> {
   const written = await station.close(outcome.type === 'detached');

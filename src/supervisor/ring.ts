@@ -1,12 +1,11 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { RingConfig } from '../config/ring.ts';
 import { UserError } from '../errors.ts';
 import type { LobbyNews, Supervisor } from './events.ts';
-import { Keeper, type Scheduler } from './keeper.ts';
+import { Keeper } from './keeper.ts';
 import { gameCommand } from './launch.ts';
 import { Member } from './member.ts';
 import { adoptable } from './recording.ts';
+import { loadScheduler } from './scheduler.ts';
 import { Station } from './station.ts';
 
 /** `lobby` is undefined for news of the ring as a whole. */
@@ -36,14 +35,6 @@ export async function runRing(config: RingConfig, onNews: RingListener): Promise
       return undefined;
     },
   };
-}
-
-/** Time zones cost memory. They are loaded for a schedule, or to undo what one that has been removed left behind. */
-async function loadScheduler(config: RingConfig): Promise<Scheduler | undefined> {
-  const leftovers = config.lobbies.some(({ flagdir }) => existsSync(join(flagdir, '.schedule')));
-  if (config.sections.schedule === undefined && !leftovers) return undefined;
-  (await import('../config/schedule.ts')).loadSchedule(config);
-  return (await import('./schedule.ts')).applySchedule;
 }
 
 /** All or none: every lock is taken and every check made before anything is changed. */

@@ -1,13 +1,13 @@
-import { mkdirSync, rmSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import type { RingConfig } from '../config/ring.ts';
 import { loadSchedule } from '../config/schedule.ts';
-import { clearOrder, writeOrder } from '../control/orders.ts';
+import { clearOrder, SCHEDULE_NOTE, writeOrder } from '../control/orders.ts';
 import { readJsonFile, replaceJsonFile } from '../control/small-file.ts';
+import { makeDirectory } from '../directories.ts';
 import { type Period, periodAt } from '../ring/schedule.ts';
 
-const NOTE_FILE = '.schedule';
 const CONTROLS = { downtime: 'down', warm: 'forceup', normal: undefined } as const;
 
 /** Which control the schedule wrote, so that it is told from an operator's by the time in it. */
@@ -49,7 +49,7 @@ function currentPeriod(config: RingConfig, now: number): Period {
 }
 
 function apply(flagdir: string, period: Period, now: number): void {
-  const path = join(flagdir, NOTE_FILE);
+  const path = join(flagdir, SCHEDULE_NOTE);
   const control = CONTROLS[period.kind];
   const since = period.since ?? null;
   const note = readJsonFile(path);
@@ -66,7 +66,7 @@ function apply(flagdir: string, period: Period, now: number): void {
   if (!control || hasOrder(flagdir, control)) return;
   // Not the period's start: a control stops only a lobby that started before its time.
   const next = { version: 1, control, at: now, since };
-  mkdirSync(flagdir, { recursive: true });
+  makeDirectory(flagdir);
   replaceJsonFile(path, { ...next, written: false });
   writeOrder(flagdir, control, now);
   replaceJsonFile(path, { ...next, written: true });

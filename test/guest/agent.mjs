@@ -9,7 +9,7 @@ const answer = (message) => writeFileSync(port, `${JSON.stringify(message)}\n`);
 createInterface({ input: createReadStream('', { fd: port }) }).on('line', (line) => {
   const { id, script } = JSON.parse(line);
   const options = { env: { ...process.env, HOME: '/root' }, maxBuffer: 16 * 1024 ** 2 };
-  execFile('bash', ['-euo', 'pipefail', '-c', script], options, (error, stdout, stderr) =>
+  execFile('bash', ['--norc', '-euo', 'pipefail', '-c', script], options, (error, stdout, stderr) =>
     answer({ id, code: error?.code ?? error?.signal ?? 0, stdout, stderr }),
   ).stdin.end();
 });

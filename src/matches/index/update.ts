@@ -1,7 +1,8 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { DuckDBInstance } from '@duckdb/node-api';
+import { makeDirectory } from '../../directories.ts';
 import { describeError, UserError } from '../../errors.ts';
 import { tryLock } from '../../process/libc.ts';
 import { SECOND } from '../../text/duration.ts';
@@ -62,7 +63,7 @@ export async function update(
 function openLock(index: string): number {
   try {
     // The index has players' names in it.
-    mkdirSync(index, { recursive: true, mode: 0o700 });
+    makeDirectory(index, 0o700);
     return openSync(join(index, 'lock'), 'a');
   } catch (error) {
     throw new UserError(

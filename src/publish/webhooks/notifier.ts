@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { closeSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RingConfig } from '../../config/ring.ts';
 import type { Webhook } from '../../config/webhook.ts';
+import { makeDirectory } from '../../directories.ts';
 import { describeError, unlessMissing } from '../../errors.ts';
 import { tryLock } from '../../process/libc.ts';
 import { type FoundRecord, recordFinder } from '../../records/finder.ts';
@@ -46,7 +47,7 @@ export class Notifier {
     const dir = join(this.#config.dir, '.webhooks');
     let excuse = 'another "lobbyring serve" sends them; this one takes over if it ends';
     try {
-      mkdirSync(dir, { recursive: true });
+      makeDirectory(dir);
       this.#lock ??= openSync(join(dir, 'lock'), 'a', 0o600);
       if (tryLock(this.#lock)) {
         return this.#hooks.map((hook, index) => {

@@ -1,0 +1,22 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { uninstall } from '../../deploy/systemd/uninstall.ts';
+import { printable } from '../../text/terminal.ts';
+import { configOption, examples } from '../options.ts';
+
+export function configure(command: Command): void {
+  command
+    .addOption(configOption())
+    .option('--dry-run', 'show the changes, and make none')
+    .option('--root <dir>', 'remove the files under this directory, and touch nothing else')
+    .addHelpText('after', '\nIt waits for players to leave, for at most draintimeout.');
+  examples(command, 'sudo lobbyring uninstall').action(
+    async (options: { config: string; dryRun?: true; root?: string }) => {
+      const dryRun = options.dryRun === true;
+      const root = options.root === undefined ? undefined : resolve(options.root);
+      const say = (line: string): void => console.log(printable(line));
+      const { dir, user } = await uninstall(options.config, { dryRun, root, say });
+      say(dryRun ? 'That was a dry run: nothing has changed.' : `Records stay in ${dir}, and belong to ${user}.`);
+    },
+  );
+}

@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import { findLobby, loadRing } from '../../config/ring.ts';
+import { printable } from '../../text/terminal.ts';
+import { configOption, examples } from '../options.ts';
+
+type Options = { config: string };
+
+const say = (message: string): void => console.log(printable(message));
+
+export function configure(command: Command): void {
+  command.description('What the units that "lobbyring install" writes run');
+  examples(command, 'lobbyring unit may-start 2');
+  const verb = (usage: string, summary: string): Command =>
+    command.command(usage).description(summary).addOption(configOption());
+
+  verb('may-start <lobby>', 'exit 0 if the start rules let a lobby start').action(
+    async (id: string, options: Options) => {
+      const { mayStartNow } = await import('../../deploy/systemd/hooks.ts');
+      process.exitCode = mayStartNow(findLobby(loadRing(options.config), id), say) ? 0 : 1;
+    },
+  );
+  verb('stopped <lobby>', 'tidy up after a supervisor').action(async (id: string, options: Options) => {
+    const { afterStop } = await import('../../deploy/systemd/hooks.ts');
+    if (!/^\d+$/.test(id)) command.error(`there is no lobby "${printable(id)}"`);
+    await afterStop(loadRing(options.config), Number(id), process.env, say);
+  });
+  verb('mend', 'follow the schedule and mend the ring, once').action(async (options: Options) => {
+    const { mendRing } = await import('../../deploy/systemd/mend.ts');
+    await mendRing(loadRing(options.config), say);
+  });
+}

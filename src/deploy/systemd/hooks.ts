@@ -1,0 +1,62 @@
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { MemberConfig } from '../../config/lobby.ts';
+import type { RingConfig } from '../../config/ring.ts';
+import { readHistory, writeHistory } from '../../control/history.ts';
+import { startVerdict } from '../../control/read.ts';
+import { readJsonFile, replaceJsonFile } from '../../control/small-file.ts';
+import { makeDirectory } from '../../directories.ts';
+import { UserError } from '../../errors.ts';
+import { explainStart, explainStopped } from '../../ring/explain.ts';
+import { afterFailure } from '../../ring/history.ts';
+import { SECOND } from '../../text/duration.ts';
+import { MEND_FILE, WAKE_FILE } from './layout.ts';
+import { tidyUp } from './leftovers.ts';
+import { memberAt } from './removal.ts';
+
+/** In a stat directory: when the start rules last let the lobby start, or else why they last refused. */
+const VERDICT_FILE = '.verdict';
+/** A supervisor that is killed sooner than this is likely to be killed again. */
+const SHORTEST_RUN = 15 * SECOND;
+
+type Say = (message: string) => void;
+
+/** ExecCondition. */
+export function mayStartNow(lobby: MemberConfig, say: Say): boolean {
+  const { statdir } = lobby;
+  const now = Date.now();
+  const path = join(statdir, VERDICT_FILE);
+  rmSync(join(statdir, WAKE_FILE), { force: true });
+  const verdict = startVerdict(lobby, now);
+  const note = verdict.start ? now : explainStopped(verdict, readHistory(statdir), now);
+  // A braked lobby asks again and again.
+  if (note === readJsonFile(path)) return false;
+  say(verdict.start ? explainStart(verdict.reason) : String(note));
+  try {
+    makeDirectory(statdir);
+    replaceJsonFile(path, note);
+  } catch {
+    // A full disk must not keep a lobby from starting.
+  }
+  return verdict.start;
+}
+
+/** ExecStopPost: does what a supervisor that was killed, or never got going, has left undone. */
+export async function afterStop(config: RingConfig, id: number, env: NodeJS.ProcessEnv, say: Say): Promise<void> {
+  const lobby = memberAt(config, id);
+  const now = Date.now();
+  const started = readJsonFile(join(lobby.statdir, VERDICT_FILE));
+  const history = readHistory(lobby.statdir);
+  try {
+    await tidyUp(lobby, say);
+  } catch (error) {
+    // A mending pass has the lock, and is doing the same.
+    if (!(error instanceof UserError)) throw error;
+  }
+  if (typeof started === 'number' && history.stoppedAt < started) {
+    const failed = env.SERVICE_RESULT !== 'success' && (env.EXIT_CODE === 'exited' || now - started < SHORTEST_RUN);
+    const stopped = { ...history, stoppedAt: now, comeback: false };
+    writeHistory(lobby.statdir, failed ? afterFailure(history, 'not-started', now) : stopped);
+  }
+  if (existsSync(config.dir)) writeFileSync(join(config.dir, MEND_FILE), '');
+}

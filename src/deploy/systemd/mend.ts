@@ -1,0 +1,45 @@
+import { utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { MemberConfig } from '../../config/lobby.ts';
+import type { RingConfig } from '../../config/ring.ts';
+import { repairRing } from '../../control/links.ts';
+import { lockState } from '../../control/lock.ts';
+import { startVerdict } from '../../control/read.ts';
+import { currentStats } from '../../control/stats.ts';
+import { makeDirectory } from '../../directories.ts';
+import { describeError } from '../../errors.ts';
+import { loadScheduler } from '../../supervisor/scheduler.ts';
+import { HOME_DIR, WAKE_FILE } from './layout.ts';
+import { tidyUp } from './leftovers.ts';
+
+/** One pass over an installed ring, as its own account. It starts nothing itself: the path units do. */
+export async function mendRing(config: RingConfig, say: (message: string) => void): Promise<void> {
+  const attempt = async (subject: string, action: () => unknown): Promise<void> => {
+    try {
+      await action();
+    } catch (error) {
+      say(`${subject}: ${describeError(error)}`);
+    }
+  };
+  await attempt(HOME_DIR, () => makeDirectory(join(config.dir, HOME_DIR)));
+  await attempt('the schedule cannot be applied', async () => (await loadScheduler(config))?.(config, Date.now()));
+  const { faults, failures } = repairRing(config);
+  for (const message of failures.length > 0 ? failures : faults.map((fault) => `${fault.message}; done`)) say(message);
+  for (const lobby of config.lobbies) {
+    const tell = (message: string): void => say(`lobby ${lobby.ring.id}: ${message}`);
+    await attempt(`lobby ${lobby.ring.id}`, async () => {
+      const stale = currentStats(lobby.statdir).length > 0 && lockState(lobby.statdir) !== 'held';
+      await tidyUp(lobby, tell);
+      if (stale && currentStats(lobby.statdir).length === 0) tell('cleared stale stat files');
+    });
+  }
+  for (const lobby of config.lobbies) await attempt(`lobby ${lobby.ring.id}`, () => rouse(lobby));
+}
+
+function rouse(lobby: MemberConfig): void {
+  if (lockState(lobby.statdir) === 'held') return;
+  // A path unit goes deaf to a link whose target was recreated. Any event makes it set all its watches anew.
+  const now = new Date();
+  for (const dir of [lobby.specdir, lobby.statdir]) utimesSync(dir, now, now);
+  if (startVerdict(lobby, now.getTime()).start) writeFileSync(join(lobby.statdir, WAKE_FILE), '');
+}

@@ -1,0 +1,52 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { UserError } from '../../errors.ts';
+import { isWithin, sandbox } from './sandbox.ts';
+import type { Site } from './site.ts';
+import { settingLines } from './unit-file.ts';
+
+/** Takes pairs of a test(1) operator and a path, and prints those that fail. */
+const SCRIPT = 'echo ran; while [ $# -gt 0 ]; do test "$1" "$2" || echo "$1 $2"; shift 2; done';
+
+/**
+ * Tries the paths that a lobby needs as its account, in its sandbox, so that a closed directory is an error now
+ * and not a ring that never starts. Gives notes on what may matter.
+ */
+export function probeAccess({ config, user, games, lobbyring, programs }: Site): string[] {
+  const [node, script] = lobbyring;
+  const workdirs = [...new Set(config.lobbies.map(({ cwd }) => cwd))].filter((dir) => !isWithin(dir, config.dir));
+  const missing = workdirs.find((dir) => !existsSync(dir));
+  if (missing) throw new UserError(`${config.path}: workdir: ${missing} does not exist; make it first`);
+  const checks = [
+    ...[node, ...programs, ...workdirs].map((path) => ['-x', path]),
+    ...[script, `${dirname(script)}/../dist/cli.cjs`].map((path) => ['-r', path]),
+    ...[config.dir, ...workdirs].map((path) => ['-w', path]),
+  ];
+  const properties = settingLines(sandbox(user, games, (text) => `"${text}"`)).map((line) => `--property=${line}`);
+  const { stdout, stderr } = spawnSync(
+    'systemd-run',
+    [
+      '--quiet',
+      '--pipe',
+      '--collect',
+      ...properties,
+      '/bin/sh',
+      '-c',
+      SCRIPT.replaceAll('$', '$$$$'),
+      '-',
+      ...checks.flat(),
+    ],
+    { encoding: 'utf8' },
+  );
+  const [ran, ...failed] = (stdout ?? '').trimEnd().split('\n');
+  if (ran !== 'ran') return [`could not try the sandbox beforehand: ${stderr?.trim() || 'systemd-run failed'}`];
+  const fatal = failed.filter((line) => !line.startsWith('-w') || line === `-w ${config.dir}`);
+  if (fatal.length > 0) {
+    const fix = 'open the way to it (chmod o+rX), move it under /opt or /srv, or set systemd.user to its owner';
+    throw new UserError([...fatal.map((line) => `the account ${user} cannot use ${line.slice(3)}`), fix].join('\n'));
+  }
+  return failed.map(
+    (line) => `games cannot write to their workdir, ${line.slice(3)}; if they must, give it to the account ${user}`,
+  );
+}

@@ -1,0 +1,105 @@
+import { existsSync } from 'node:fs';
+import { loadRing, type RingConfig } from '../config/ring.ts';
+import { inspectRing } from '../control/links.ts';
+import { clearStats, currentStats } from '../control/stats.ts';
+import { layoutOf } from '../deploy/systemd/layout.ts';
+import { findInstalled, type Manifest } from '../deploy/systemd/manifest.ts';
+import { reclaim } from '../deploy/systemd/reclaim.ts';
+import { takeSnapshot } from '../deploy/systemd/snapshot.ts';
+import { hasSystemd, tool } from '../deploy/systemd/systemctl.ts';
+import { describeError, UserError } from '../errors.ts';
+import { isSupervised, readRingStatus } from '../status/read.ts';
+import type { RingStatus } from '../status/types.ts';
+import { formatTime } from '../text/time.ts';
+import type { Finding } from './finding.ts';
+import { isServing, parts } from './shape.ts';
+import { unitFindings } from './units.ts';
+
+export interface Examination {
+  status: RingStatus;
+  installed: Manifest | undefined;
+  findings: Finding[];
+  /** Worth knowing, but no fault. */
+  notes: string[];
+}
+
+export async function examine(given: RingConfig): Promise<Examination> {
+  const installed = hasSystemd() ? findInstalled(given) : undefined;
+  if (installed && process.getuid?.() !== 0) {
+    throw new UserError('this ring runs under systemd, and only root can see all of it; run "sudo lobbyring doctor"');
+  }
+  // The ring that runs is the one that was installed, whatever the config says by now.
+  const config = installed ? loadRing(layoutOf(installed.name).config) : given;
+  const status = readRingStatus(config);
+  if (!installed && !existsSync(config.dir)) {
+    return { status, installed, findings: [], notes: [`this ring has not run yet: there is no ${config.dir}`] };
+  }
+  const findings: Finding[] = [...inspectRing(config).faults];
+  const groups = parts(status.lobbies);
+  if (groups.length > 1) {
+    findings.push({ message: `the ring is split into ${groups.map((ids) => `(${ids.join(', ')})`).join(' and ')}` });
+  }
+  findings.push(...staleStats(config, status), ...(installed ? unitFindings(config, installed) : []));
+  if (!status.lobbies.some(isServing) && status.lobbies.some(({ state }) => state === 'failed')) {
+    findings.push({ message: 'no lobby is in service; "lobbyring logs LOBBY" may say why' });
+  }
+  const notes = status.lobbies.flatMap(({ lobby, state, waits, problems }) =>
+    [...(state === 'failed' ? waits.slice(0, 1) : []), ...problems].map((note) => `lobby ${lobby}: ${note}`),
+  );
+  if (installed && given.path !== config.path && isEdited(given, config, installed)) {
+    notes.push(`${given.path} has changed; "lobbyring install" brings that into force`);
+  }
+  return { status, installed, findings, notes: [...notes, ...(await scheduleNotes(config))] };
+}
+
+function isEdited(given: RingConfig, installed: RingConfig, { name }: Manifest): boolean {
+  const found = given.lobbies.some(({ exe }) => exe.length === 0);
+  const gist = (config: RingConfig): string => {
+    const program = found ? installed.lobbies.find(({ exe }) => exe.length === 1)?.exe[0] : undefined;
+    const { config: text, profile } = takeSnapshot(config, layoutOf(name), program);
+    return text + profile?.text;
+  };
+  return gist(given) !== gist(installed);
+}
+
+function staleStats(config: RingConfig, status: RingStatus): Finding[] {
+  return config.lobbies.flatMap((lobby, index) => {
+    const names = currentStats(lobby.statdir);
+    if (names.length === 0 || isSupervised(lobby) || status.lobbies[index]?.state === 'detached') return [];
+    return {
+      message: `lobby ${lobby.ring.id}: has stale stat files, which no supervisor keeps: ${names.slice(0, 8).join(', ')}`,
+      mend: () => void (isSupervised(lobby) || clearStats(lobby.statdir)),
+    };
+  });
+}
+
+async function scheduleNotes(config: RingConfig): Promise<string[]> {
+  if (config.sections.schedule === undefined) return [];
+  const schedule = (await import('../config/schedule.ts')).loadSchedule(config);
+  if (!schedule) return [];
+  const { periodAt } = await import('../ring/schedule.ts');
+  const words = { downtime: 'downtime', warm: 'warm hours', normal: 'normal hours' };
+  const { kind, until } = periodAt(schedule, Date.now());
+  const next =
+    until === undefined ? 'always' : `until ${formatTime(until)}, then ${words[periodAt(schedule, until).kind]}`;
+  return [`the schedule has ${words[kind]} ${next}`];
+}
+
+export interface Treated {
+  message: string;
+  failure?: string;
+}
+
+export function treat({ findings, installed }: Examination): Treated[] {
+  if (installed) process.umask(0o022);
+  const treated = findings.flatMap(({ message, mend }): Treated[] => {
+    try {
+      mend?.();
+      return mend ? [{ message }] : [];
+    } catch (error) {
+      return [{ message, failure: describeError(error) }];
+    }
+  });
+  if (installed && treated.length > 0) tool(...reclaim(installed.dir, installed.user));
+  return treated;
+}

@@ -1,0 +1,5 @@
+export interface Finding {
+  message: string;
+  /** Undefined if it goes with the other repairs, or needs the operator. */
+  mend?(): void;
+}
