@@ -72,13 +72,13 @@ function place({ dir, at, record }: Filing): { match: string; clean: string; exi
     const match = join(dir, formatName({ kind: 'match', at, tag }));
     const clean = join(dir, formatName({ kind: 'clean', at, tag }));
     if (!existsSync(match)) return { match, clean, existing: undefined };
-    const existing = readRecord(match);
+    const existing = peekRecord(match);
     if (existing && existing.matchId === record.matchId) return { match, clean, existing };
   }
 }
 
 /** Undefined for a file that is not a record, which is then left alone. */
-export function readRecord(path: string): MatchRecord | undefined {
+export function peekRecord(path: string): MatchRecord | undefined {
   try {
     const record: MatchRecord = JSON.parse(gunzipSync(readFileSync(path)).toString());
     return Array.isArray(record.killData) ? record : undefined;

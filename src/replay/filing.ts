@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError, unlessMissing } from '../errors.ts';
 import type { FinishedMatch } from '../records/match-book.ts';
-import { readRecord } from '../records/match-files.ts';
+import { peekRecord } from '../records/match-files.ts';
 import { parseName } from '../records/names.ts';
 import type { MatchRecord } from '../records/record.ts';
 import { RecordStore } from '../records/store.ts';
@@ -61,7 +61,7 @@ export class Filer {
     for (const stored of this.#stored) {
       if (stored.at < from || stored.at > to) continue;
       if (stored.known === undefined) {
-        const found = readRecord(stored.path);
+        const found = peekRecord(stored.path);
         stored.known = found ? { id: found.matchId, story: storyOf(found) } : null;
       }
       if (!stored.known) continue;
