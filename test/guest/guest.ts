@@ -63,12 +63,13 @@ export async function bootGuest({ files = {}, memory = 1024, cores = 1 } = {}) {
   });
   await reply('ready');
 
-  /** Runs a bash script as root, and gives `{ code, stdout, stderr }`. Several may run at once. */
-  const run = (script) => {
+  const ask = (request) => {
     const id = waiting.size;
-    qemu.stdin.write(`${JSON.stringify({ id, script })}\n`);
+    qemu.stdin.write(`${JSON.stringify({ id, ...request })}\n`);
     return reply(id);
   };
+  /** Runs a bash script as root, and gives `{ code, stdout, stderr }`. Several may run at once. */
+  const run = (script) => ask({ script });
   /** Gives a script's output, trimmed, and throws if it fails. */
   const sh = async (script) => {
     const { code, stdout, stderr } = await run(script);
@@ -78,6 +79,8 @@ export async function bootGuest({ files = {}, memory = 1024, cores = 1 } = {}) {
   return {
     run,
     sh,
+    /** Each file's text, or null. It starts no process, so polling with it leaves the guest its one slow core. */
+    read: async (...paths) => (await ask({ paths })).texts,
     put: (path, body) =>
       sh(`mkdir -p "$(dirname '${path}')"; base64 -d >'${path}' <<<'${Buffer.from(body).toString('base64')}'`),
     /** As a power cut would, but with the disks written out. */

@@ -12,7 +12,7 @@ exec cat <>"$1/feed"
 `;
 
 /** Slowly, since each look takes time from the emulated guest that it waits for. */
-export const eventually = (check) => until(() => setTimeout(400).then(check), 240_000);
+export const eventually = (check) => until(() => setTimeout(300).then(check), 180_000);
 
 /** A ring of puppets with two seats each, whose config and state are in `dir` in the guest. */
 export function ringIn(guest, dir) {
@@ -28,11 +28,10 @@ export function ringIn(guest, dir) {
     attempt: (args) => guest.run(`cd ${dir}; lobbyring ${args}`),
     say: (id, ...lines) =>
       guest.sh(`printf '%s\\n' ${lines.map((line) => `'${line}'`).join(' ')} 1<>${state}/${id}/feed`),
-    /** What each running lobby says of itself, by number. It starts no Node, which is slow in the guest. */
+    /** What each running lobby says of itself, by number. */
     async running() {
-      const { stdout } = await guest.run(`cd ${state}; grep -H '' */stat/status`);
-      const lines = [...stdout.matchAll(/^(\d+)\/stat\/status:(.*)$/gm)];
-      return Object.fromEntries(lines.map(([, id, json]) => [id, JSON.parse(json)]));
+      const texts = await guest.read(...[1, 2, 3].map((id) => `${state}/${id}/stat/status`));
+      return Object.fromEntries(texts.flatMap((text, index) => (text ? [[index + 1, JSON.parse(text)]] : [])));
     },
     /** Waits until exactly these lobbies run, in these states, and gives their reports. */
     settles: (states) =>

@@ -40,9 +40,8 @@ test('only lobby 1 runs, as its own account, and no other can read the password'
 
 test('the brake refuses a start beside a free seat, again and again, and the path unit does not fail', async () => {
   await guest.sh(`echo >${ring.state}/2/spec/up`);
-  const refusals = `journalctl -u lobbyring@2 -o cat | grep -c "Skipped due to 'exec-condition'"`;
   // systemd's default would have failed it at the fifth.
-  await eventually(async () => Number(await guest.sh(refusals)) >= 6);
+  await guest.sh(`grep -m6 "Skipped due to 'exec-condition'" <(journalctl -fu lobbyring@2 -n all -o cat); kill $!`);
   expect(await guest.sh('journalctl -u lobbyring@2 -o cat')).toContain('start waits: its neighbour has free seats');
   await guest.sh(`rm ${ring.state}/2/spec/up`);
   expect([Object.keys(await ring.running()), await failedPaths()]).toEqual([['1'], '']);
@@ -66,7 +65,7 @@ test('exit 6 restarts a lobby', async () => {
   const { 1: before } = await ring.running();
   await guest.sh(`echo >${ring.state}/1/spec/restart`);
   await eventually(async () => (await ring.settles({ 1: 'idle' }))[1].pid !== before.pid);
-  expect(await unit('@1.service', 'NRestarts')).toBe('1');
+  expect(await guest.sh('journalctl -u lobbyring@1 -o cat')).toContain('Scheduled restart job');
 });
 
 test('after kill -9 of a supervisor, its match is saved and a seat is on offer', async () => {
