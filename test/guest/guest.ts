@@ -7,7 +7,8 @@ import { ROOT, read } from '../support/harness.ts';
 
 const KERNEL_FLAGS = [
   'root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 cgroup_no_v1=all',
-  'mitigations=off cryptomgr.notests tsc=reliable no_timer_check',
+  // With the same addresses in every process, the emulator reuses the code that it has translated.
+  'norandmaps mitigations=off cryptomgr.notests tsc=reliable no_timer_check',
 ];
 
 /** The guest's /opt: the built package as npm would install it, and the test's own files. */
