@@ -8,9 +8,6 @@ import { quote } from '../text/terminal.ts';
 import { parseTime } from '../text/time.ts';
 import { readSmallFile, replaceFile } from './small-file.ts';
 
-/** In a flag directory: which of its controls the schedule wrote. */
-export const SCHEDULE_NOTE = '.schedule';
-
 /** Staged, cleared and hidden files, and editors' backups. */
 const NOT_FOR_US = /^\.|^last|\.lock$|~$/;
 

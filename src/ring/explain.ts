@@ -25,7 +25,8 @@ export function explainStopped(verdict: StartVerdict & { start: false }, history
     case 'failed': {
       const retry =
         history.retryAt !== null && history.retryAt > now ? `; next try at ${when(history.retryAt, now)}` : '';
-      return `out of service: ${CAUSES[history.cause ?? 'crash'].words}${retry}`;
+      const cause = history.cause === 'supervisor' ? 'its supervisor failed' : CAUSES[history.cause ?? 'crash'].words;
+      return `out of service: ${cause}${retry}`;
     }
     case 'braked':
       return 'start waits: its neighbour has free seats';

@@ -10,7 +10,8 @@ const LONGEST_DELAY = 15 * MINUTE;
 /** What a lobby remembers from one activation to the next. */
 export interface History {
   stoppedAt: number;
-  cause: Cause | null;
+  /** `supervisor` is for one that died too soon to record a cause. */
+  cause: Cause | 'supervisor' | null;
   /** It left by exit 6, and returns past the brake. */
   comeback: boolean;
   /** Times that it has given up since it last ran steadily. */
@@ -24,7 +25,7 @@ export interface History {
 export const NO_HISTORY: History = { stoppedAt: 0, cause: null, comeback: false, strikes: 0, retryAt: null };
 
 /** The history of a lobby that has just given up. */
-export function afterFailure({ strikes }: History, cause: Cause, now: number): History {
+export function afterFailure({ strikes }: History, cause: Cause | 'supervisor', now: number): History {
   const delay = Math.min(FIRST_DELAY * 2 ** strikes, LONGEST_DELAY);
   return { stoppedAt: now, cause, comeback: false, strikes: strikes + 1, retryAt: now + delay };
 }

@@ -8,6 +8,7 @@ import { inspectRing, watchedBy } from '../control/links.ts';
 import { lockState } from '../control/lock.ts';
 import { readProblems, SYNC_PROBLEM_FILE } from '../control/problems.ts';
 import { readControls } from '../control/read.ts';
+import { readScheduleNote } from '../control/schedule-note.ts';
 import { readJsonFile, readSmallFile } from '../control/small-file.ts';
 import { describeError, UserError } from '../errors.ts';
 import { type Controls, isHolder, isSet } from '../lobby/controls.ts';
@@ -109,5 +110,7 @@ function whyStopped(lobby: MemberConfig, controls: Controls, supervised: boolean
   }
   const state = verdict.refusal === 'down' || verdict.refusal === 'failed' ? verdict.refusal : 'stopped';
   const stop = verdict.refusal === 'unneeded' && isSet(controls, 'stop', now, 'spec') ? 'stop is set; ' : '';
-  return { state, waits: [stop + explainStopped(verdict, history, now), ...later], drift: history.drift ?? [] };
+  const scheduled = state === 'down' ? readScheduleNote(lobby.flagdir) : undefined;
+  const why = scheduled?.stands && scheduled.note.control === 'down' ? ' for scheduled downtime' : '';
+  return { state, waits: [stop + explainStopped(verdict, history, now) + why, ...later], drift: history.drift ?? [] };
 }

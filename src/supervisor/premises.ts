@@ -20,7 +20,8 @@ export function makeDirectories(config: LobbyConfig): void {
     } catch (error) {
       const reason = errorCode(error) === 'EEXIST' ? 'it is not a directory' : describeError(error);
       const setting = config.ring ? '"dir" in the config' : `--${name}`;
-      throw new UserError(`cannot ${writes ? 'write to' : 'read'} ${dir}: ${reason}; mend that, or change ${setting}`);
+      const message = `cannot ${writes ? 'write to' : 'read'} ${dir}: ${reason}; mend that, or change ${setting}`;
+      throw new UserError(message, { cause: error });
     }
   }
 }

@@ -1,25 +1,14 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import * as v from 'valibot';
 import type { RingConfig } from '../config/ring.ts';
 import { loadSchedule } from '../config/schedule.ts';
-import { clearOrder, SCHEDULE_NOTE, writeOrder } from '../control/orders.ts';
-import { readJsonFile, replaceJsonFile } from '../control/small-file.ts';
+import { clearOrder, writeOrder } from '../control/orders.ts';
+import { readScheduleNote, SCHEDULE_NOTE } from '../control/schedule-note.ts';
+import { replaceJsonFile } from '../control/small-file.ts';
 import { makeDirectory } from '../directories.ts';
 import { type Period, periodAt } from '../ring/schedule.ts';
 
 const CONTROLS = { downtime: 'down', warm: 'forceup', normal: undefined } as const;
-
-/** Which control the schedule wrote, so that it is told from an operator's by the time in it. */
-const noteSchema = v.object({
-  version: v.literal(1),
-  control: v.picklist(['down', 'forceup']),
-  at: v.number(),
-  /** The start of the period that it was written for. */
-  since: v.nullable(v.number()),
-  /** False until the control is in place. After that, its absence is an operator's doing. */
-  written: v.boolean(),
-});
 
 /** Makes each lobby's `flag/down` and `flag/forceup` match the schedule, and gives the time of its next edge. */
 export function applySchedule(config: RingConfig, now: number): number | undefined {
@@ -52,9 +41,9 @@ function apply(flagdir: string, period: Period, now: number): void {
   const path = join(flagdir, SCHEDULE_NOTE);
   const control = CONTROLS[period.kind];
   const since = period.since ?? null;
-  const note = readJsonFile(path);
-  if (v.is(noteSchema, note)) {
-    const stands = readJsonFile(join(flagdir, note.control)) === new Date(note.at).toISOString();
+  const found = readScheduleNote(flagdir);
+  if (found) {
+    const { note, stands } = found;
     // An operator who removes the control has overridden this one period. A clock set back must not postpone it.
     if (note.control === control && (stands ? note.at <= now : note.written && note.since === since)) {
       if (note.since !== since || !note.written) replaceJsonFile(path, { ...note, since, written: true });

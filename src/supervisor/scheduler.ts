@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RingConfig } from '../config/ring.ts';
-import { SCHEDULE_NOTE } from '../control/orders.ts';
+import { SCHEDULE_NOTE } from '../control/schedule-note.ts';
 
 /** Makes the controls match a schedule, and gives the time of its next edge. */
 export type Scheduler = (config: RingConfig, now: number) => number | undefined;

@@ -6,7 +6,7 @@ import { readHistory, writeHistory } from '../control/history.ts';
 import { LOCK_FILE } from '../control/lock.ts';
 import { readControls } from '../control/read.ts';
 import { type Target, Watcher } from '../control/watcher.ts';
-import { describeError } from '../errors.ts';
+import { describeError, UserError } from '../errors.ts';
 import type { Controls } from '../lobby/controls.ts';
 import { openPlacement, type Placement } from '../process/placement.ts';
 import { RecordStore } from '../records/store.ts';
@@ -220,7 +220,8 @@ export class Station {
       write();
       if (this.premises.statdir && this.problems.has('stats') && this.premises.intact) this.problems.set('stats');
     } catch (error) {
-      this.problems.set('stats', `stat files cannot be written to ${this.config.statdir}: ${describeError(error)}`);
+      const reason = describeError((error instanceof UserError && error.cause) || error);
+      this.problems.set('stats', `stat files cannot be written to ${this.config.statdir}: ${reason}`);
       this.#retryLater();
     }
   }

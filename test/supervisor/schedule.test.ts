@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadRing } from '../../src/config/ring.ts';
 import { startVerdict } from '../../src/control/read.ts';
+import { readRingStatus } from '../../src/status/read.ts';
 import { applySchedule } from '../../src/supervisor/schedule.ts';
 import { put, read, scratch } from '../support/harness.ts';
 
@@ -43,10 +44,12 @@ test('edges that were missed, as by a host that was off, do not matter', () => {
 
 test("an operator's own control outlasts the window, whenever it was written", () => {
   for (const first of [true, false]) {
-    const { step, flag } = ring();
+    const { config, step, flag } = ring();
     if (!first) step(at('02:00'));
     put(join(flag, 'down'), '2026-01-01T00:00:00Z\n');
     step(at('03:00'));
+    const waits = readRingStatus(config, at('03:00')).lobbies.flatMap(({ waits }) => waits);
+    expect(waits).toEqual(['held down', 'held down for scheduled downtime']);
     expect(step(at('05:00'))).toEqual(['down', 'unneeded']);
   }
 });

@@ -129,8 +129,8 @@ test('downtime drains, holds after a reboot inside its window, and ends by itsel
   );
   await guest.sh('touch -d "2030-01-07 04:00 +0100" /usr/lib/clock-epoch');
   await guest.reboot();
-  await eventually(async () => (await guest.sh('systemctl is-active lobbyring@1.path')) === 'active');
-  expect(await ring.command('status')).toMatch(/^1 .* down .*\n2 .* down /m);
+  await guest.sh('systemctl is-system-running --wait || true');
+  expect((await ring.command('status')).match(/held down for scheduled downtime/g)).toHaveLength(2);
   expect(await guest.sh('journalctl -b -o cat')).not.toContain('started the game');
 
   await guest.sh('date -s "2030-01-07 08:59:58 +0100"');

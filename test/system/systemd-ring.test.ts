@@ -61,13 +61,6 @@ test('filling a lobby cold-starts the next through its path unit, and emptying t
   expect(await guest.sh('systemctl list-units --plain --no-legend --state=failed "lobbyring*"')).toBe('');
 });
 
-test('exit 6 restarts a lobby', async () => {
-  const { 1: before } = await ring.running();
-  await guest.sh(`echo >${ring.state}/1/spec/restart`);
-  await eventually(async () => (await ring.settles({ 1: 'idle' }))[1].pid !== before.pid);
-  expect(await guest.sh('journalctl -u lobbyring@1 -o cat')).toContain('Scheduled restart job');
-});
-
 test('after kill -9 of a supervisor, its match is saved and a seat is on offer', async () => {
   await ring.say(1, joins(1001), matchLine(1), killLine());
   const { 1: before } = await ring.settles({ 1: 'match' });
@@ -76,6 +69,13 @@ test('after kill -9 of a supervisor, its match is saved and a seat is on offer',
   expect(after.pid).not.toBe(before.pid);
   expect(await records(1)).toMatchObject([{ partial: true, killData: [{ shooterName: 'Otter' }] }]);
   await ring.settles({ 1: 'idle' });
+});
+
+test('exit 6 restarts a lobby', async () => {
+  const { 1: before } = await ring.running();
+  await guest.sh(`echo >${ring.state}/1/spec/restart`);
+  await eventually(async () => (await ring.settles({ 1: 'idle' }))[1].pid !== before.pid);
+  expect(await guest.sh('journalctl -u lobbyring@1 -o cat')).toContain('Scheduled restart job');
 });
 
 test.each([
@@ -87,6 +87,8 @@ test.each([
   await ring.settles({ 1: 'occupied', 2: 'idle' });
   await empty(1);
   await ring.settles({ 1: 'idle' });
+  const complaints = (await guest.sh('journalctl -u lobbyring@1 -o cat')).match(/stat files cannot be written/g) ?? [];
+  expect(complaints.length).toBeLessThan(2);
 });
 
 test('going from 3 lobbies to 1 and back in mid-match keeps each game', async () => {

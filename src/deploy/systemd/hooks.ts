@@ -56,7 +56,7 @@ export async function afterStop(config: RingConfig, id: number, env: NodeJS.Proc
   if (typeof started === 'number' && history.stoppedAt < started) {
     const failed = env.SERVICE_RESULT !== 'success' && (env.EXIT_CODE === 'exited' || now - started < SHORTEST_RUN);
     const stopped = { ...history, stoppedAt: now, comeback: false };
-    writeHistory(lobby.statdir, failed ? afterFailure(history, 'not-started', now) : stopped);
+    writeHistory(lobby.statdir, failed ? afterFailure(history, 'supervisor', now) : stopped);
   }
   if (existsSync(config.dir)) writeFileSync(join(config.dir, MEND_FILE), '');
 }

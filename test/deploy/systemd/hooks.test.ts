@@ -1,0 +1,20 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { loadRing } from '../../../src/config/ring.ts';
+import { repairRing } from '../../../src/control/links.ts';
+import { afterStop, mayStartNow } from '../../../src/deploy/systemd/hooks.ts';
+import { puppetRing } from '../../support/puppet.ts';
+
+test.each([
+  [{ SERVICE_RESULT: 'signal', EXIT_CODE: 'killed' }, false, /^out of service: its supervisor failed; next try at/],
+  [{ SERVICE_RESULT: 'success', EXIT_CODE: 'killed' }, true, /^starting: it has flag\/up/],
+])('after a supervisor ends at once with %j, a new start is %s', async (env, starts, reason) => {
+  const config = loadRing(join(puppetRing(1).dir, 'lobbyring.toml'));
+  repairRing(config);
+  const said = [];
+  const say = (message) => said.push(message);
+  expect(mayStartNow(config.lobbies[0], say)).toBe(true);
+  await afterStop(config, 1, env, say);
+  await expect.poll(() => mayStartNow(config.lobbies[0], say)).toBe(starts);
+  expect(said.at(-1)).toMatch(reason);
+});
