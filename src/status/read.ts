@@ -108,6 +108,7 @@ function whyStopped(lobby: MemberConfig, controls: Controls, supervised: boolean
       ? { state: 'starting', waits: [explainStart(verdict.reason), ...later] }
       : { waits: ['should run, but has no supervisor yet', ...later] };
   }
+  if (verdict.refusal === 'unneeded' && !existsSync(lobby.statdir)) return { waits: ['has not run yet', ...later] };
   const state = verdict.refusal === 'down' || verdict.refusal === 'failed' ? verdict.refusal : 'stopped';
   const stop = verdict.refusal === 'unneeded' && isSet(controls, 'stop', now, 'spec') ? 'stop is set; ' : '';
   const scheduled = state === 'down' ? readScheduleNote(lobby.flagdir) : undefined;

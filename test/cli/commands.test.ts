@@ -13,7 +13,9 @@ test('every command has help with an example', async () => {
 test('init writes a config once', async () => {
   const cwd = scratch();
   expect((await run(['init', 'factorio'], { cwd })).stdout).toContain('never run against a server');
-  expect((await run(['status'], { cwd })).stdout).toMatch(/^LOBBY +NAME +STATE.*\n1 +Lobby 1 +stopped/);
+  expect((await run(['status'], { cwd })).stdout).toMatch(
+    /^LOBBY +NAME +STATE.*\n1 +Lobby 1 +stopped .* has not run yet/,
+  );
   expect(await run(['init', 'ddnet'], { cwd })).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('exists already'),
