@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 
 // The limits only catch a hang: tests wait for conditions, and a loaded machine may be slow to meet them.
@@ -7,7 +6,7 @@ const project = (name: string, include: string, exclude: string[], limit: number
 });
 
 // Other people's logs cannot ship with the project, so the tests that read them run only where a copy is at hand.
-const publicLogs = existsSync(process.env.LOBBYRING_PUBLIC_LOGS ?? '../shared/samples/public');
+const publicLogs = Boolean(process.env.LOBBYRING_PUBLIC_LOGS);
 
 export default defineConfig({
   test: {

@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ROOT, run, scratch } from '../support/harness.ts';
+import { run, scratch } from '../support/harness.ts';
 
-const LOG = join(process.env.LOBBYRING_PUBLIC_LOGS ?? join(ROOT, '../shared/samples/public'), 'qgames.log');
+const LOG = join(process.env.LOBBYRING_PUBLIC_LOGS, 'qgames.log');
 
 /** Counts from the words of the kill lines alone, with no profile, slot or record. */
 function countByName() {

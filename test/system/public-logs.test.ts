@@ -5,9 +5,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { ROOT, run, scratch } from '../support/harness.ts';
+import { run, scratch } from '../support/harness.ts';
 
-const PUBLIC = process.env.LOBBYRING_PUBLIC_LOGS ?? join(ROOT, '../shared/samples/public');
+const PUBLIC = process.env.LOBBYRING_PUBLIC_LOGS;
 
 async function replay(file, game, logdir) {
   const args = ['replay', join(PUBLIC, file), '--game', game, '--json', '--logdir', logdir];
