@@ -5,6 +5,7 @@ import { giveCommand, type Verb } from '../control/commands.ts';
 import { readControls } from '../control/read.ts';
 import { UserError } from '../errors.ts';
 import { isHeldDown } from '../lobby/controls.ts';
+import { asOwnerOf } from '../process/owner.ts';
 import { readLobbyStatus } from '../status/read.ts';
 import { parseDuration } from '../text/duration.ts';
 import { plural, quote } from '../text/terminal.ts';
@@ -55,7 +56,7 @@ function isRunning(lobby: MemberConfig): boolean {
 function give(lobby: MemberConfig, verb: Verb, { at, force }: Options): string {
   const { players, state } = readLobbyStatus(lobby);
   const now = Date.now();
-  giveCommand(lobby, verb, Math.max(at ?? now, now), force ?? false);
+  asOwnerOf(lobby.specdir, () => giveCommand(lobby, verb, Math.max(at ?? now, now), force ?? false));
   if (verb === 'auto') return 'left to the ring';
   const asked = `${force && verb !== 'start' ? 'forced ' : ''}${verb} ${at === undefined ? 'asked for' : `set for ${formatTime(at)}`}`;
   if (at !== undefined) return asked;

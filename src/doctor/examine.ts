@@ -8,6 +8,7 @@ import { reclaim } from '../deploy/systemd/reclaim.ts';
 import { takeSnapshot } from '../deploy/systemd/snapshot.ts';
 import { hasSystemd, tool } from '../deploy/systemd/systemctl.ts';
 import { describeError, UserError } from '../errors.ts';
+import { asOwnerOf } from '../process/owner.ts';
 import { isSupervised, readRingStatus } from '../status/read.ts';
 import type { RingStatus } from '../status/types.ts';
 import { formatTime } from '../text/time.ts';
@@ -18,6 +19,8 @@ import { unitFindings } from './units.ts';
 export interface Examination {
   status: RingStatus;
   installed: Manifest | undefined;
+  /** The first lobby's directory. Repairs are made as its owner. */
+  home: string;
   findings: Finding[];
   /** Worth knowing, but no fault. */
   notes: string[];
@@ -31,8 +34,9 @@ export async function examine(given: RingConfig): Promise<Examination> {
   // The ring that runs is the one that was installed, whatever the config says by now.
   const config = installed ? loadRing(layoutOf(installed.name).config) : given;
   const status = readRingStatus(config);
+  const home = config.lobbies[0]?.ring.dir ?? config.dir;
   if (!installed && !existsSync(config.dir)) {
-    return { status, installed, findings: [], notes: [`this ring has not run yet: there is no ${config.dir}`] };
+    return { status, installed, home, findings: [], notes: [`this ring has not run yet: there is no ${config.dir}`] };
   }
   const findings: Finding[] = [...inspectRing(config).faults];
   const groups = parts(status.lobbies);
@@ -49,7 +53,7 @@ export async function examine(given: RingConfig): Promise<Examination> {
   if (installed && given.path !== config.path && isEdited(given, config, installed)) {
     notes.push(`${given.path} has changed; "lobbyring install" brings that into force`);
   }
-  return { status, installed, findings, notes: [...notes, ...(await scheduleNotes(config))] };
+  return { status, installed, home, findings, notes: [...notes, ...(await scheduleNotes(config))] };
 }
 
 function isEdited(given: RingConfig, installed: RingConfig, { name }: Manifest): boolean {
@@ -90,16 +94,14 @@ export interface Treated {
   failure?: string;
 }
 
-export function treat({ findings, installed }: Examination): Treated[] {
-  if (installed) process.umask(0o022);
-  const treated = findings.flatMap(({ message, mend }): Treated[] => {
+export function treat({ findings, installed, home }: Examination): Treated[] {
+  if (installed && existsSync(installed.dir)) tool(...reclaim(installed.dir, installed.user));
+  return findings.flatMap(({ message, mend }): Treated[] => {
     try {
-      mend?.();
+      if (mend) asOwnerOf(home, mend);
       return mend ? [{ message }] : [];
     } catch (error) {
       return [{ message, failure: describeError(error) }];
     }
   });
-  if (installed && treated.length > 0) tool(...reclaim(installed.dir, installed.user));
-  return treated;
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { findLobby, loadRing } from '../../config/ring.ts';
 import { errorCode, UserError } from '../../errors.ts';
+import { asOwnerOf } from '../../process/owner.ts';
 import { RUN_DIR, typeAt } from '../../process/pipes.ts';
 import { configOption, examples } from '../options.ts';
 
@@ -27,7 +28,8 @@ export function configure(command: Command): void {
       if (line.length > LONGEST) throw new UserError(`the line has ${line.length} bytes, and the limit is ${LONGEST}`);
       let fd: number;
       try {
-        fd = openSync(join(statdir, RUN_DIR, 'stdin'), constants.O_WRONLY | constants.O_NONBLOCK);
+        const pipe = join(statdir, RUN_DIR, 'stdin');
+        fd = asOwnerOf(pipe, () => openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK));
       } catch (error) {
         if (errorCode(error) !== 'ENOENT' && errorCode(error) !== 'ENXIO') throw error;
         throw new UserError(`lobby ${name} is not running`);

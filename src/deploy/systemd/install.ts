@@ -19,6 +19,7 @@ import { writeOrder } from '../../control/orders.ts';
 import { readJsonFile } from '../../control/small-file.ts';
 import { makeDirectory } from '../../directories.ts';
 import { UserError, unlessMissing } from '../../errors.ts';
+import { asOwnerOf } from '../../process/owner.ts';
 import { buildShim } from '../../process/shim.ts';
 import { checkPlace } from './conflicts.ts';
 import { HOME_DIR, UNIT_DIR } from './layout.ts';
@@ -53,7 +54,7 @@ export async function install(config: RingConfig, options: Options): Promise<Sit
   if (busy) throw new UserError(`lobby ${busy.ring.id} is running, perhaps under "lobbyring up"; end that first`);
   const shim = needsShim(ring) ? await prebuildShim(site, root, options.dryRun) : undefined;
   const job = { site, plan: planInstall(site, root, shim), earlier, root, ring };
-  // The ring's account must be able to read a control before it is given the file. The state directory keeps others out.
+  // The ring's account must be able to read what root writes for it. The state directory keeps others out.
   process.umask(0o022);
   const steps = live
     ? [...accountSteps(job), ...fileSteps(job, true), ...ringSteps(job), ...unitSteps(job), ...restartSteps(job)]
@@ -100,7 +101,7 @@ function accountSteps({ site, plan }: Job): Step[] {
       throw error;
     }
   };
-  return [...steps, { run: probe }];
+  return [...steps, { run: probe }, { run: () => tool(...reclaim(config.dir, user)) }];
 }
 
 function makeStateDirectory(dir: string): void {
@@ -151,12 +152,11 @@ function ringSteps(job: Job): Step[] {
   const steps = removedLobbies(job).map(
     (id): Step => ({
       says: `remove lobby ${id} once it is empty`,
-      run: () => removeLobby(memberAt(ring, id), Date.now()),
+      run: () => asOwnerOf(ring.dir, () => removeLobby(memberAt(ring, id), Date.now())),
     }),
   );
   const { faults } = inspectRing(ring);
   const link = (): void => {
-    makeStateDirectory(ring.dir);
     chmodSync(ring.dir, statSync(ring.dir).mode & 0o7770);
     makeDirectory(join(ring.dir, HOME_DIR));
     for (const lobby of ring.lobbies) readmitLobby(lobby);
@@ -164,14 +164,17 @@ function ringSteps(job: Job): Step[] {
     if (failures.length > 0) throw new UserError(failures.join('\n'));
   };
   const says = faults.length > 0 ? `link lobbies ${job.plan.manifest.lobbies.join(', ')} in ${ring.dir}` : undefined;
-  return [...steps, { says, detail: faults.map(({ message }) => message), run: link }];
+  const run = (): void => {
+    makeStateDirectory(ring.dir);
+    asOwnerOf(ring.dir, link);
+  };
+  return [...steps, { says, detail: faults.map(({ message }) => message), run }];
 }
 
 function unitSteps(job: Job): Step[] {
   const { site, plan, earlier } = job;
-  const { layout, config, user } = site;
+  const { layout } = site;
   const start = (): void => {
-    tool(...reclaim(config.dir, user));
     stopLoaded(removedLobbies(job).map((id) => layout.lobby(id, 'path')));
     systemctl('daemon-reload');
     const failed = unitStates(plan.manifest.units).filter(({ active }) => active === 'failed');
@@ -195,7 +198,7 @@ function restartSteps(job: Job): Step[] {
     const failed = readHistory(statdir).retryAt !== null;
     if (!failed && lockState(statdir) !== 'held') continue;
     const says = failed ? `try lobby ${place.id} again` : `restart lobby ${place.id} once it is empty`;
-    steps.push({ says, run: () => writeOrder(specdir, 'restart', Date.now()) });
+    steps.push({ says, run: () => asOwnerOf(ring.dir, () => writeOrder(specdir, 'restart', Date.now())) });
   }
   const { serve } = site.layout;
   if (changed('serve') && earlier?.units.includes(serve) && plan.manifest.units.includes(serve)) {

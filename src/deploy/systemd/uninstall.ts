@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { loadRing } from '../../config/ring.ts';
 import { lockState } from '../../control/lock.ts';
 import { UserError, unlessMissing } from '../../errors.ts';
+import { asOwnerOf } from '../../process/owner.ts';
 import { layoutOf, UNIT_DIR } from './layout.ts';
 import { findInstalled, installedRings, type Manifest } from './manifest.ts';
 import { readmitLobby } from './removal.ts';
@@ -46,7 +47,7 @@ export async function uninstall(file: string, options: Options): Promise<Manifes
   const shims = existsSync(join(root, layout.shims)) ? [layout.shims] : [];
   steps.push(...[layout.enabled, ...manifest.files, ...shims].map((path) => removeStep(join(root, path))));
   const forget = (): void => {
-    for (const id of ids) readmitLobby({ specdir: join(state, `${id}/spec`) });
+    for (const id of ids) asOwnerOf(state, () => readmitLobby({ specdir: join(state, `${id}/spec`) }));
     if (live) systemctl('daemon-reload');
     for (const path of [layout.fingerprints, layout.manifest]) rmSync(join(root, path), { force: true });
     for (const dir of [join(root, layout.etc, 'profile'), join(root, layout.etc)]) {

@@ -1,0 +1,49 @@
+// Commands that root runs on a ring which belongs to another account, below a directory closed to that account.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, lchownSync, lstatSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { loadRing } from '../../src/config/ring.ts';
+import { repairRing } from '../../src/control/links.ts';
+import { put, read, run, scratch } from '../support/harness.ts';
+
+const OWNER = 54321;
+
+function ring() {
+  const cwd = scratch({ 'lobbyring.toml': 'game = "quake3"\ncommand = ["true"]\nlobbies = 2\n' });
+  const state = join(cwd, 'state');
+  repairRing(loadRing(join(cwd, 'lobbyring.toml')));
+  put(join(state, '1/stat/.run/stdin'), '');
+  execFileSync('chown', ['-hR', `${OWNER}:${OWNER}`, state]);
+  chmodSync(cwd, 0o700);
+  return { state, sudo: (...args) => run(args, { cwd }) };
+}
+
+test("what they make is the account's", async () => {
+  const { state, sudo } = ring();
+  rmSync(join(state, '2'), { recursive: true });
+  expect([(await sudo('doctor', '--fix')).code, (await sudo('restart', '1')).code]).toEqual([0, 0]);
+  const owners = ['2', '2/spec/peer', '1/spec/restart'].map((path) => lstatSync(join(state, path)).uid);
+  expect(owners).toEqual([OWNER, OWNER, OWNER]);
+});
+
+test('a spec directory that root keeps to itself still takes its orders', async () => {
+  const { state, sudo } = ring();
+  lchownSync(join(state, '1/spec'), 0, 0);
+  expect([(await sudo('down', '1')).code, lstatSync(join(state, '1/spec/down')).uid]).toEqual([0, 0]);
+});
+
+test.each([
+  ['1/spec', '.', ['restart', '1']],
+  ['1/spec', '.', ['doctor', '--fix']],
+  ['1/stat/.run/stdin', 'file', ['send', '1', 'status']],
+])("the account's link at %s to root's %j is not written through by %j", async (path, target, args) => {
+  const { state, sudo } = ring();
+  const roots = scratch({ file: 'as it was' });
+  rmSync(join(state, path), { recursive: true });
+  symlinkSync(join(roots, target), join(state, path));
+  lchownSync(join(state, path), OWNER, OWNER);
+  const { code, stdout, stderr } = await sudo(...args);
+  expect([code, stdout + stderr]).toEqual([1, expect.stringContaining('permission denied')]);
+  expect([readdirSync(roots), read(roots, 'file')]).toEqual([['file'], 'as it was']);
+});
