@@ -1,3 +1,3 @@
 #!/usr/bin/env node
-// `import` would first scan the whole bundle for its exports.
-process.getBuiltinModule('node:module').createRequire(import.meta.url)('../dist/cli.cjs');
+// CommonJS, by the package.json beside it, so that Node need not start its ES module loader.
+require('../dist/cli.cjs');
