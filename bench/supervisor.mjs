@@ -49,8 +49,14 @@ const PARTS = {
 
   async flood() {
     const [small, large] = [200, 2000].map(writeLog);
-    const results = [];
-    for (const command of commands) results.push(await flood(command, large));
+    const turns = commands.map(() => []);
+    for (let turn = 0; turn < 3; turn++) {
+      for (const [index, command] of commands.entries()) turns[index].push(await flood(command, large));
+    }
+    const results = turns.map((runs) => ({
+      ...runs.toSorted((a, b) => a.cpu - b.cpu)[1],
+      written: Math.min(...runs.map(({ written }) => written)),
+    }));
     const tenth = await flood(LOBBYRING, small);
     const of = (key) => results.map((result) => result[key]);
     row(
