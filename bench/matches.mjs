@@ -1,6 +1,6 @@
 // What a large archive costs: node bench/matches.mjs [MATCHES]
 // It needs jq, GNU time and a built package. With the default of 100,000 matches and 4 million kills, a run takes
-// about 5 minutes on an idle machine. The first also spends a few on generating the records, which it keeps in
+// about 7 minutes on an idle machine. The first also spends two on generating the records, which it keeps in
 // ~/.cache/lobbyring-bench; with the index, that directory grows to about 2.5 GB.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
