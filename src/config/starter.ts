@@ -13,7 +13,7 @@ const text = (value: string): string =>
 
 /** The config that `init` writes. `reference` is the game's name, or the path of its profile. */
 export function starterConfig(game: Game, reference: string): string {
-  const { command, port, notes } = game.init;
+  const { command, port, workdir, notes } = game.init;
   const words = (command.length > 0 ? command : ['./server']).map(text);
   const list =
     words.join(', ').length <= 90
@@ -35,6 +35,7 @@ export function starterConfig(game: Game, reference: string): string {
       [`capacity = ${game.capacity}`, 'players that fill a lobby, and so start the next'],
       ...(port > 0 ? [[`port = ${port}`, "lobby 1's; lobby N gets port + N - 1"] as const] : []),
       ['dir = "state"', 'controls, stat files, logs and records; relative to this file'],
+      ...(workdir ? [[`workdir = ${text(workdir)}`, 'where the game writes its own files'] as const] : []),
       ['# minuptime = "5m"', 'time empty before a lobby gives way to its neighbour'],
       ['# timeout = "15m"', 'time empty before a spare lobby stops by itself'],
     ]),

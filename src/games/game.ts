@@ -26,7 +26,7 @@ export interface Game {
   readyTimeout: number;
   adminTimeout: number;
   /** What `init` writes. The command may hold {name}, {port}, {capacity}, {lobby}, {password} and {dir}. */
-  init: { command: string[]; port: number; notes: string[] };
+  init: { command: string[]; port: number; workdir?: string | undefined; notes: string[] };
   /** For a game whose command line lobbyring knows better than its operator. */
   launch?: Launcher;
   /** The streams that its reader looks at. The first is where a saved log is taken to come from. */

@@ -36,6 +36,11 @@ test.each(bundledGames())('what init writes for %s loads', (name) => {
   expect(load(starterConfig(game, name)).lobbies.map(({ exe }) => exe)).toEqual(Array(3).fill(game.init.command));
 });
 
+test('init keeps DDNet in the state directory, where it can write under systemd too', () => {
+  const { dir, lobbies } = load(starterConfig(loadGame('ddnet', '.'), 'ddnet'));
+  expect(lobbies.map(({ cwd }) => cwd)).toEqual([dir, dir, dir]);
+});
+
 test.each([
   [`${BASE}timeout = 900`, /ring\.toml: timeout: "900" is not a duration/],
   [`${BASE}lobbys = 3`, /lobbys: unknown key; the keys here are game, lobbies/],

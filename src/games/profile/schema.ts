@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import * as v from 'valibot';
-import { command, duration, parsed, table, wholeNumber } from '../../config/toml.ts';
+import { command, duration, parsed, table, template, wholeNumber } from '../../config/toml.ts';
 import { describeError, UserError } from '../../errors.ts';
 import { quote } from '../../text/terminal.ts';
 import type { Stream } from '../game.ts';
@@ -110,6 +110,7 @@ export const profileSchema = table({
     table({
       command: v.optional(command, ['./server']),
       port: v.optional(wholeNumber(0, 65_535), 0),
+      workdir: v.optional(template),
       notes: v.optional(v.array(v.string(), 'should be a list of lines'), []),
     }),
     {},
