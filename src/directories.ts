@@ -11,3 +11,7 @@ export function makeDirectory(path: string, mode?: number): void {
     if (!existsSync(`${path}/`)) throw error;
   }
 }
+
+export function isWithin(path: string, dir: string): boolean {
+  return path === dir || path.startsWith(dir.endsWith('/') ? dir : `${dir}/`);
+}

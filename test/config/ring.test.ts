@@ -38,7 +38,7 @@ test.each(bundledGames())('what init writes for %s loads', (name) => {
 
 test('init keeps DDNet in the state directory, where it can write under systemd too', () => {
   const { dir, lobbies } = load(starterConfig(loadGame('ddnet', '.'), 'ddnet'));
-  expect(lobbies.map(({ cwd }) => cwd)).toEqual([dir, dir, dir]);
+  expect(lobbies.map(({ cwd }) => cwd)).toEqual(Array(3).fill(join(dir, 'game')));
 });
 
 test.each([

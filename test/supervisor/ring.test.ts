@@ -5,7 +5,7 @@ import { loadRing } from '../../src/config/ring.ts';
 import { repairRing } from '../../src/control/links.ts';
 import { Member } from '../../src/supervisor/member.ts';
 import { Station } from '../../src/supervisor/station.ts';
-import { alive, start, until } from '../support/harness.ts';
+import { alive, put, read, start, until } from '../support/harness.ts';
 import { joins, leaves, matchLine, puppetRing } from '../support/puppet.ts';
 
 const QUICK = 'minuptime = "200ms"\ntimeout = "3s"\nbrake = "300ms"\n';
@@ -135,4 +135,13 @@ test('logs shows both streams as text, and follows', async () => {
   one.say('a player named \x1b[2J');
   await until(() => follower.stdout.includes('a player named \\u001b[2J\n'));
   expect((await ring.command('logs', '1', '-n', '1')).stdout).toMatch(/^1> \S+ a player named \S+\n$/);
+});
+
+test('a missing workdir is made inside the state directory, and never outside it', async () => {
+  const ring = puppetRing(1, '[lobby.1]\nworkdir = "{dir}/../../elsewhere"\n');
+  expect((await ring.command('up')).stderr).toContain('elsewhere is not a directory');
+  put(join(ring.dir, 'lobbyring.toml'), read(ring.dir, 'lobbyring.toml').replace('../elsewhere', 'game'));
+  ring.up();
+  await ring.lobbies[0].idle();
+  expect(existsSync(join(ring.dir, 'state/game/say'))).toBe(true);
 });

@@ -35,9 +35,9 @@ beforeAll(async () => {
 });
 afterAll(() => guest?.stop());
 
-test('the config that init writes for DDNet plays in the sandbox, and a restart waits for the player', async () => {
+test('the config that init writes for DDNet plays in the sandbox, waits for its player, and keeps its files', async () => {
   showJournalOnFailure(guest);
-  await guest.sh(`cp -n /opt/lib/* /usr/lib/x86_64-linux-gnu/; cp /opt/DDNet-Server /usr/bin/
+  await guest.sh(`cp -n /opt/lib/* /usr/lib/x86_64-linux-gnu/; install -D -t /usr/games /opt/DDNet-Server
     mkdir -p /usr/share/games /home/operator/ring; ln -s /opt/ddnet /usr/share/games/`);
   const ring = ringIn(guest, '/home/operator/ring');
   await ring.command('init ddnet');
@@ -53,4 +53,11 @@ test('the config that init writes for DDNet plays in the sandbox, and a restart 
 
   await guest.sh('systemctl stop alice');
   await eventually(async () => (await ring.settles({ 1: 'idle' }))[1].pid !== pid);
+
+  await ring.command('uninstall');
+  await ring.settles({});
+  await guest.sh(`cd ${ring.state}/game; test -s ddnet-server.sqlite; mkdir -p maps
+    cp /opt/ddnet/data/maps/Tutorial.map maps/Mine.map; echo sv_map Mine >myServerconfig.cfg`);
+  await ring.command('install');
+  await eventually(async () => (await ring.running())[1]?.arena === 'Mine');
 });

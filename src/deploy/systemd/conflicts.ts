@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { isWithin } from '../../directories.ts';
 import { UserError, unlessMissing } from '../../errors.ts';
 import { layoutOf } from './layout.ts';
 import { installedRings, type Manifest } from './manifest.ts';
-import { isPrivateTree, isWithin } from './sandbox.ts';
+import { isPrivateTree } from './sandbox.ts';
 import type { Site } from './site.ts';
 
 /** The earlier installation that this one replaces. Throws if it would harm another ring, or other files. */
@@ -36,7 +37,7 @@ export function checkPlace({ config, settings, user, layout, notes }: Site, root
   }
   // All in it is given to the ring's account.
   const entries = earlier ? [] : (unlessMissing(() => readdirSync(join(root, config.dir))) ?? []);
-  const stranger = entries.find((name) => !/^(\d+|\..*|lost\+found)$/.test(name));
+  const stranger = entries.find((name) => !/^(\d+|game|\..*|lost\+found)$/.test(name));
   if (stranger !== undefined || isPrivateTree(config.dir) || isWithin(config.path, config.dir)) {
     refuse(
       `dir: ${config.dir} holds ${stranger ?? 'other things'}; give the ring a directory of its own, such as "state"`,

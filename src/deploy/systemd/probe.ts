@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isWithin } from '../../directories.ts';
 import { UserError } from '../../errors.ts';
-import { isWithin, sandbox } from './sandbox.ts';
+import { sandbox } from './sandbox.ts';
 import type { Site } from './site.ts';
 import { settingLines } from './unit-file.ts';
 

@@ -1,3 +1,4 @@
+import { isWithin } from '../../directories.ts';
 import { type Settings, word } from './unit-file.ts';
 
 /** Trees that a sandboxed unit sees as empty. */
@@ -6,10 +7,6 @@ const HIDDEN = /^\/(home|root|run\/user|tmp|var\/tmp)(\/|$)/;
 export interface Access {
   readable: readonly string[];
   writable: readonly string[];
-}
-
-export function isWithin(path: string, dir: string): boolean {
-  return path === dir || path.startsWith(dir.endsWith('/') ? dir : `${dir}/`);
 }
 
 /** Someone's whole home, or all of /tmp: more than a game server should be shown unasked. */

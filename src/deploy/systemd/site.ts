@@ -5,12 +5,13 @@ import type { MemberConfig } from '../../config/lobby.ts';
 import { fill } from '../../config/placeholders.ts';
 import type { RingConfig } from '../../config/ring.ts';
 import { type SystemdSettings, systemdSettings } from '../../config/systemd.ts';
+import { isWithin } from '../../directories.ts';
 import { UserError } from '../../errors.ts';
 import { packagePath } from '../../package.ts';
 import { findExecutable } from '../../process/executable.ts';
 import { quote } from '../../text/terminal.ts';
 import { type Layout, layoutOf } from './layout.ts';
-import { type Access, isPrivateTree, isWithin } from './sandbox.ts';
+import { type Access, isPrivateTree } from './sandbox.ts';
 
 const SYSTEM_PATH = ['/usr/local/sbin', '/usr/local/bin', '/usr/sbin', '/usr/bin', '/sbin', '/bin', '/usr/games'];
 

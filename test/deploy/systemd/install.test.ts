@@ -1,5 +1,5 @@
 // `--root` needs no systemd. What the units then do is tested in the guest.
-import { existsSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readlinkSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { put, read, scratch } from '../../support/harness.ts';
@@ -96,6 +96,15 @@ test.each([
   const { install, root } = site(1, more);
   expect(await install()).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
   expect(readdirSync(root)).toEqual([]);
+});
+
+test("a state directory may hold the game's own files in game/, and no others", async () => {
+  const { install, state } = site();
+  put(join(state, 'game/ranks.sqlite'), '');
+  put(join(state, 'notes.txt'), '');
+  expect((await install()).stderr).toContain('holds notes.txt; give the ring a directory of its own');
+  rmSync(join(state, 'notes.txt'));
+  expect((await install()).code).toBe(0);
 });
 
 test('--nomad prints a job instead', async () => {
