@@ -6,7 +6,7 @@ import { layoutOf } from '../deploy/systemd/layout.ts';
 import { findInstalled, type Manifest } from '../deploy/systemd/manifest.ts';
 import { reclaim } from '../deploy/systemd/reclaim.ts';
 import { takeSnapshot } from '../deploy/systemd/snapshot.ts';
-import { hasSystemd, tool } from '../deploy/systemd/systemctl.ts';
+import { hasSystemd } from '../deploy/systemd/systemctl.ts';
 import { describeError, UserError } from '../errors.ts';
 import { asOwnerOf } from '../process/owner.ts';
 import { isSupervised, readRingStatus } from '../status/read.ts';
@@ -95,7 +95,7 @@ export interface Treated {
 }
 
 export function treat({ findings, installed, home }: Examination): Treated[] {
-  if (installed && existsSync(installed.dir)) tool(...reclaim(installed.dir, installed.user));
+  if (installed && existsSync(installed.dir)) reclaim(installed.dir, installed.user);
   return findings.flatMap(({ message, mend }): Treated[] => {
     try {
       if (mend) asOwnerOf(home, mend);

@@ -101,7 +101,7 @@ function accountSteps({ site, plan }: Job): Step[] {
       throw error;
     }
   };
-  return [...steps, { run: probe }, { run: () => tool(...reclaim(config.dir, user)) }];
+  return [...steps, { run: probe }, { run: () => reclaim(config.dir, user) }];
 }
 
 function makeStateDirectory(dir: string): void {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { HISTORY_FILE } from '../../control/history.ts';
 import { SECOND } from '../../text/duration.ts';
 import { HOME_DIR, MEND_FILE, WAKE_FILE } from './layout.ts';
-import { reclaim } from './reclaim.ts';
+import { reclaimCommand } from './reclaim.ts';
 import { type Access, sandbox } from './sandbox.ts';
 import type { Site } from './site.ts';
 import { literal, type Settings, unitFile, word } from './unit-file.ts';
@@ -124,7 +124,7 @@ function mendUnits(site: Site): Record<string, string> {
   const prepare = [
     ['rm', '-rf', join(config.dir, MEND_FILE)],
     ['mkdir', '-p', '-m', '770', config.dir],
-    reclaim(config.dir, user, false),
+    reclaimCommand(config.dir, user, false),
     ['chown', user, layout.config],
   ].map((words) => words.map(word).join(' '));
   const paths = config.lobbies.map(({ ring }) => layout.lobby(ring.id, 'path')).concat(layout.mend('path'));

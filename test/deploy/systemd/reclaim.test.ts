@@ -1,0 +1,19 @@
+import { existsSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { reclaim } from '../../../src/deploy/systemd/reclaim.ts';
+import { launch, scratch, until } from '../../support/harness.ts';
+
+const POSTING = `for (;;) { fs.writeFileSync('status.lock', ''); fs.renameSync('status.lock', 'status'); }`;
+
+test('files that a live lobby renames meanwhile are no failure', async () => {
+  const cwd = scratch();
+  launch(process.execPath, ['-e', POSTING], { cwd });
+  await until(() => existsSync(join(cwd, 'status')));
+  for (let turn = 0; turn < 200; turn++) expect(() => reclaim(cwd, userInfo().username)).not.toThrow();
+});
+
+test('any other failure is named', () => {
+  expect(() => reclaim(scratch(), 'no-such-account')).toThrow(/cannot give .* to no-such-account: find: /);
+});
