@@ -116,7 +116,8 @@ test('a lobby that crashes at every start is linked around', async () => {
   await fill(1);
   await ring.settles({ 1: 'occupied', 3: 'idle' });
   expect(await guest.sh(`readlink ${ring.state}/3/spec/peer`)).toBe('../../1/stat');
-  expect(await ring.command('status')).toMatch(/^2 .* failed .*out of service: the game crashed/m);
+  // Between its trials.
+  await eventually(async () => /^2 .* failed .*out of service: the game crashed/m.test(await ring.command('status')));
   expect(await failedPaths()).toBe('');
 });
 
