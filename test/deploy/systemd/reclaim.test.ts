@@ -5,7 +5,10 @@ import { expect, test } from 'vitest';
 import { reclaim } from '../../../src/deploy/systemd/reclaim.ts';
 import { launch, scratch, until } from '../../support/harness.ts';
 
-const POSTING = `for (;;) { fs.writeFileSync('status.lock', ''); fs.renameSync('status.lock', 'status'); }`;
+const POSTING = `for (;;) {
+  for (let n = 0; n < 50; n++) fs.writeFileSync(n + '.lock', '');
+  for (let n = 0; n < 50; n++) fs.renameSync(n + '.lock', 'status');
+}`;
 
 test('files that a live lobby renames meanwhile are no failure', async () => {
   const cwd = scratch();
