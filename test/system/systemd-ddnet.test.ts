@@ -9,12 +9,11 @@ import { eventually, ringIn, showJournalOnFailure } from './host.ts';
 const SERVER = '/usr/games/DDNet-Server';
 const DATA = ['autoexec_server.cfg', 'mapres', 'maps', 'maps7'];
 
-/** Asks for its rank, which the server looks up in its database, notes what is said, and leaves on SIGTERM. */
+/** Asks for its rank, which the server looks up in its database, and notes what is said. */
 const CLIENT = `
 const client = new (require('/opt/teeworlds').Client)('127.0.0.1', 8303, 'Alice');
 client.once('snapshot', () => client.game.Say('/rank'));
 client.on('message', ({ message }) => require('fs').appendFileSync('/run/heard', message + '\\n'));
-process.on('SIGTERM', () => client.Disconnect().then(() => process.exit()));
 client.connect();
 `;
 
@@ -35,7 +34,7 @@ beforeAll(async () => {
 });
 afterAll(() => guest?.stop());
 
-test('the config that init writes for DDNet plays in the sandbox, waits for its player, and keeps its ranks', async () => {
+test('the config that init writes for DDNet plays in the sandbox, and keeps its ranks', async () => {
   showJournalOnFailure(guest);
   await guest.sh(`cp -n /opt/lib/* /usr/lib/x86_64-linux-gnu/; install -D -t /usr/games /opt/DDNet-Server
     mkdir -p /usr/share/games /home/operator/ring; ln -s /opt/ddnet /usr/share/games/`);
@@ -47,11 +46,6 @@ test('the config that init writes for DDNet plays in the sandbox, waits for its 
   await guest.put('/etc/client.cjs', CLIENT);
   await guest.sh('systemd-run -qu alice node /etc/client.cjs');
   await eventually(async () => (await guest.read('/run/heard'))[0]?.includes('Alice is not ranked'));
-  await ring.command('restart 1');
-  await eventually(async () => (await ring.running())[1].waits[0] === 'restart waits: 1 player');
-  expect((await ring.running())[1].pid).toBe(pid);
-
-  await guest.sh('systemctl stop alice');
-  await eventually(async () => (await ring.settles({ 1: 'idle' }))[1].pid !== pid);
+  expect((await ring.settles({ 1: 'occupied' }))[1].pid).toBe(pid);
   expect((await guest.run(`test -s ${ring.state}/game/ddnet-server.sqlite`)).code).toBe(0);
 });

@@ -60,7 +60,7 @@ test('a spinning game gets a tenth of a core when idle, and nearly all of it onc
   await guest.sh(`rm ${ring.state}/1/spin; kill $(pgrep -P ${pid})`);
 });
 
-test('a change waits for the player; then the lobby has its own variables and hosts file, and no more', async () => {
+test('a change waits for the player; then exit 6 restarts the lobby, with its own variables and hosts file', async () => {
   const { pid: before } = (await ring.running())[1];
   await guest.put('/etc/lobbyring/default/1.env', 'REGION=north\n');
   await guest.put('/etc/lobbyring/default/1.hosts', '127.0.0.1 master.example\n');
@@ -69,6 +69,7 @@ test('a change waits for the player; then the lobby has its own variables and ho
   await ring.say(1, leaves(1001));
   const { pid } = (await ring.settles({ 1: 'idle' }))[1];
   expect(pid).not.toBe(before);
+  expect(await guest.sh('journalctl -u lobbyring@1 -o cat')).toContain('Scheduled restart job');
   expect((await guest.sh(`cat /proc/${pid}/environ`)).split('\0')).toContain('REGION=north');
   expect(await guest.sh(`cat /proc/${pid}/root/etc/hosts`)).toBe('127.0.0.1 master.example');
   expect(await guest.sh('stat -c %a /etc/lobbyring/default/1.env')).toBe('600');

@@ -71,13 +71,6 @@ test('after kill -9 of a supervisor, its match is saved and a seat is on offer',
   await ring.settles({ 1: 'idle' });
 });
 
-test('exit 6 restarts a lobby', async () => {
-  const { 1: before } = await ring.running();
-  await guest.sh(`echo >${ring.state}/1/spec/restart`);
-  await eventually(async () => (await ring.settles({ 1: 'idle' }))[1].pid !== before.pid);
-  expect(await guest.sh('journalctl -u lobbyring@1 -o cat')).toContain('Scheduled restart job');
-});
-
 test.each([
   ['a deleted link', 'rm 2/spec/peer'],
   ['a recreated stat/', 'rm -r 1/stat; mkdir -p 1/stat'],
