@@ -4,7 +4,7 @@ import { parseListen } from '../config/listen.ts';
 import type { LobbyConfig } from '../config/lobby.ts';
 import { fill } from '../config/placeholders.ts';
 import { isWithin, makeDirectory } from '../directories.ts';
-import { UserError } from '../errors.ts';
+import { orNothing, UserError } from '../errors.ts';
 import { findExecutable } from '../process/executable.ts';
 import { RUN_VARIABLE } from '../process/family.ts';
 import { type Command, GameProcess } from '../process/game-process.ts';
@@ -16,7 +16,7 @@ export function sessionOf({ game, session }: LobbyConfig): string {
 
 function resolveCommand(config: LobbyConfig, words: readonly string[]): string[] {
   const { ring, game, capacity, password, cwd, env } = config;
-  if (ring && isWithin(cwd, dirname(ring.dir))) makeDirectory(cwd);
+  if (ring && isWithin(cwd, dirname(ring.dir))) orNothing(() => makeDirectory(cwd));
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new UserError(`workdir ${cwd} is not a directory`);
   const host = ring && process.getBuiltinModule('node:os').hostname();

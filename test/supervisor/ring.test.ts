@@ -145,3 +145,9 @@ test('a missing workdir is made inside the state directory, and never outside it
   await ring.lobbies[0].idle();
   expect(existsSync(join(ring.dir, 'state/game/say'))).toBe(true);
 });
+
+test("a file in the workdir's place is named as the fault", async () => {
+  const ring = puppetRing(1, '[lobby.1]\nworkdir = "{dir}/../game"\n');
+  put(join(ring.dir, 'state/game'), '');
+  expect((await ring.command('up')).stderr).toMatch(/workdir \S+game is not a directory/);
+});
