@@ -14,8 +14,12 @@ export function reclaimCommand(dir: string, user: string, deep: boolean): [strin
 /** Gives all of `dir` to `user`. A live ring renames its files meanwhile, so one that has gone is no failure. */
 export function reclaim(dir: string, user: string): void {
   const [program, ...args] = reclaimCommand(dir, user, true);
-  const { error, stderr } = spawnSync(program, args, { encoding: 'utf8', env: { ...process.env, LC_ALL: 'C' } });
+  const { error, signal, stderr } = spawnSync(program, args, {
+    encoding: 'utf8',
+    env: { ...process.env, LC_ALL: 'C' },
+  });
   // find still reports such a file under -ignore_readdir_race, and so does chown.
   const faults = error ? describeError(error) : stderr.replace(/^.*: No such file or directory\n/gm, '').trim();
-  if (faults) throw new UserError(`cannot give ${dir} to ${user}: ${faults}`);
+  if (faults || signal)
+    throw new UserError(`cannot give ${dir} to ${user}: ${faults || `find was ended by ${signal}`}`);
 }

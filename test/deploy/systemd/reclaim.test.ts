@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { reclaim } from '../../../src/deploy/systemd/reclaim.ts';
 import { launch, scratch, until } from '../../support/harness.ts';
 
@@ -19,4 +19,12 @@ test('files that a live lobby renames meanwhile are no failure', async () => {
 
 test('any other failure is named', () => {
   expect(() => reclaim(scratch(), 'no-such-account')).toThrow(/cannot give .* to no-such-account: find: /);
+});
+
+test('a find that is killed has not succeeded', () => {
+  const dir = scratch({ find: '#!/bin/sh\nkill -9 $$\n' });
+  chmodSync(join(dir, 'find'), 0o755);
+  vi.stubEnv('PATH', dir);
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(() => reclaim(dir, userInfo().username)).toThrow('find was ended by SIGKILL');
 });
