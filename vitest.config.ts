@@ -12,8 +12,9 @@ export default defineConfig({
   test: {
     maxWorkers: 3,
     projects: [
-      project('unit', 'test/**/*.test.ts', ['test/system/**', 'test/cluster/**'], 120_000),
+      project('unit', 'test/**/*.test.ts', ['test/system/**', 'test/slow/**', 'test/cluster/**'], 120_000),
       project('system', 'test/system/**/*.test.ts', publicLogs ? [] : ['**/public-logs*'], 600_000),
+      project('slow', 'test/slow/**/*.test.ts', [], 1_800_000),
       project('cluster', 'test/cluster/**/*.test.ts', [], 1_800_000),
     ],
   },

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a suite that needs real programs: test-system.sh system|cluster [vitest arguments]
+# Runs a suite that needs real programs: test-system.sh system|slow|cluster [vitest arguments]
 # Each test/SUITE/setup/*.sh installs what some of the tests need. The tests then run in a network
 # namespace that has only loopback, so nothing they start can call out.
 set -euo pipefail

@@ -7,6 +7,7 @@ import { UserError } from '../errors.ts';
 import { isHeldDown } from '../lobby/controls.ts';
 import { asOwnerOf } from '../process/owner.ts';
 import { readLobbyStatus } from '../status/read.ts';
+import { STATES } from '../status/states.ts';
 import { parseDuration } from '../text/duration.ts';
 import { plural, quote } from '../text/terminal.ts';
 import { formatTime, parseTime } from '../text/time.ts';
@@ -50,7 +51,7 @@ export function controlCommand(command: Command, verb: Exclude<Verb, 'auto'>, fo
 }
 
 function isRunning(lobby: MemberConfig): boolean {
-  return !['stopped', 'down', 'failed'].includes(readLobbyStatus(lobby).state);
+  return STATES[readLobbyStatus(lobby).state].active;
 }
 
 function give(lobby: MemberConfig, verb: Verb, { at, force }: Options): string {

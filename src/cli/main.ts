@@ -1,31 +1,50 @@
 import { readFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { describeError, errorCode, UserError } from '../errors.ts';
 import { packagePath } from '../package.ts';
 import { printable } from '../text/terminal.ts';
 
-/** Each has a file of its name in commands/. One with no summary is for lobbyring's own use, and is not listed. */
-const COMMANDS: Record<string, string> = {
-  demo: 'Run a simulated ring with a crowd and the dashboard',
-  init: 'Write a short, commented lobbyring.toml',
-  up: 'Run the ring in the foreground',
-  install: 'Run the ring under systemd, or print a Nomad job',
-  uninstall: 'Remove the ring from systemd, and keep its records',
-  lobby: 'Supervise one lobby',
-  status: 'Show each lobby and what it waits for',
-  start: 'Start lobbies and keep them running',
-  stop: 'Stop lobbies once they are empty; demand may start them again',
-  restart: 'Restart lobbies once they are empty',
-  down: 'Take lobbies out of service once they are empty',
-  detach: 'End the supervisor and leave its games running, for an upgrade',
-  logs: "Read a game's output",
-  send: "Type a line at a game's console",
-  doctor: 'Find and repair faults in the ring; report log drift',
-  replay: 'Run a saved log through a profile',
-  sync: 'Publish records to S3, or pull them back',
-  matches: 'Query match records',
-  serve: 'Serve the dashboard, its API and metrics',
-  unit: '',
+/** By their heading in `--help`. Each has a file of its name in commands/. One with no summary is not listed. */
+const COMMANDS: Record<string, Record<string, string>> = {
+  'Set up:': {
+    demo: 'Run a simulated ring with a crowd and the dashboard',
+    init: 'Write a short, commented lobbyring.toml, or list the games',
+    add: 'Add a game to this host, on free ports',
+    import: 'Make a profile and a config from an AMP template or a Pelican egg',
+    install: 'Run under systemd, or print a Nomad job',
+    uninstall: 'Leave systemd, and keep the records',
+  },
+  'Run:': {
+    up: 'Run the ring, or all the rings of a host',
+    reload: 'Apply a changed config, and interrupt no match',
+    quit: 'End "up", once the players have left',
+    detach: 'End "up" and leave its games running, for an upgrade',
+    lobby: 'Supervise one lobby, with no config file',
+  },
+  'See:': {
+    status: 'Show each lobby and what it waits for',
+    who: 'Show who is on, or who was',
+    logs: "Read a game's output",
+    doctor: 'Find and repair faults',
+    serve: 'Serve the dashboard, its API and metrics',
+  },
+  'Give orders:': {
+    start: 'Start lobbies and keep them running',
+    stop: 'Stop lobbies once they are empty; demand may start them again',
+    restart: 'Restart lobbies once they are empty',
+    down: 'Take lobbies out of service once they are empty',
+    cancel: 'Withdraw an order that is waiting',
+    maintain: 'Run a command while a lobby is stopped',
+    say: 'Tell the players something',
+    send: "Give a game's console a command, and print its answer",
+  },
+  'Records:': {
+    matches: 'Query match records',
+    replay: 'Run a saved log through a profile',
+    sync: 'Publish records to S3, or pull them back',
+    unit: '',
+  },
 };
 
 async function main(): Promise<void> {
@@ -35,14 +54,20 @@ async function main(): Promise<void> {
   const program = new Command('lobbyring').description(description).version(version).enablePositionalOptions();
   program.addHelpText('after', '\nExample:\n  lobbyring init ddnet && lobbyring up');
   const [first, second] = process.argv.slice(2);
-  for (const [name, summary] of Object.entries(COMMANDS)) {
-    const command = program.command(name, { hidden: summary === '' }).description(summary);
-    if (name !== (first === 'help' ? second : first)) continue;
-    const module: { configure(command: Command): void } = await import(`./commands/${name}.ts`);
-    module.configure(command);
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const [name, summary] of Object.entries(commands)) {
+      const command = program.command(name, { hidden: summary === '' }).description(summary);
+      if (name !== (first === 'help' ? second : first)) continue;
+      const module: { configure(command: Command): void } = await import(`./commands/${name}.ts`);
+      module.configure(command);
+    }
   }
   await program.parseAsync();
 }
+
+// Players write part of most log lines. With this, a pattern that backtracks too long goes to V8's linear-time engine.
+setFlagsFromString('--enable-experimental-regexp_engine-on-excessive-backtracks');
 
 // A reader that goes away, such as `head` or a closed terminal, must not take a supervisor with it.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

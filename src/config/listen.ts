@@ -44,3 +44,13 @@ function parseAddress(text: string): string {
     `listen: ${quote(text)} is not an IP address and a port from 1 to 65535; write it like 10.0.0.5:27002`,
   );
 }
+
+/** A host name or an IP address, in the one spelling that a browser sends, less the brackets of IPv6. */
+export function parseHost(text: string): string {
+  const bare = text.trim().replace(/^\[(.*)\]$/, '$1');
+  const url = /^[^\s/@?#\\*]+$/.test(bare) ? URL.parse(`http://${bare.includes(':') ? `[${bare}]` : bare}`) : null;
+  if (url) return url.hostname.replace(/^\[(.*)\]$|\.$/, '$1');
+  throw new UserError(
+    `${quote(text)} is not a host; write a name or an address with no scheme or port, such as 0.0.0.0 or ring.example.org`,
+  );
+}

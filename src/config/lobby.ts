@@ -1,41 +1,10 @@
 import type { Game } from '../games/game.ts';
+import { fill, type Placeholders } from '../input/placeholders.ts';
+import { collect, defaultSettings, SETTINGS, type Setting, type Settings, settingsFrom } from './settings.ts';
 
-/** The settings that are also flags, variables and files in the flag directory. Durations are milliseconds. */
-export interface Flags {
-  session: string;
-  password: string;
-  /** The program and its arguments. Empty means that the game's launcher finds it. */
-  exe: string[];
-  flagdir: string;
-  specdir: string;
-  statdir: string;
-  logdir: string;
-  pidfile: string[];
-  listen: string[];
-  maxfails: number;
-  minuptime: number;
-  /** Undefined leaves the choice to the game, the lobby's password and its place in a ring. */
-  admintimeout: number | undefined;
-  timeout: number;
-  readytimeout: number | undefined;
-  debug: boolean;
-}
-
-/** All that is needed to supervise one lobby. Paths are absolute, and an empty one is off. */
-export interface LobbyConfig extends Flags {
+/** All that is needed to supervise one lobby. */
+export interface LobbyConfig extends Settings {
   game: Game;
-  capacity: number;
-  cwd: string;
-  env: Record<string, string>;
-  draintimeout: number;
-  /** Runs before each start of the game. Empty for none. */
-  prepare: string[];
-  preparetimeout: number;
-  /** Percent of one core for an idle game. */
-  idlecpu: number | undefined;
-  /** Bytes at which a log rotates, and bytes that a lobby's logs may take in all. */
-  logsize: number;
-  logcap: number;
   /** Set for a member of a ring. */
   ring?: RingPlace;
 }
@@ -46,8 +15,38 @@ export interface RingPlace {
   dir: string;
   port: number | undefined;
   brake: number;
-  /** The empty timeout while it has `flag/up`. */
-  holdertimeout: number;
 }
 
 export type MemberConfig = LobbyConfig & { ring: RingPlace };
+
+export function lobbyDefaults(game: Game): LobbyConfig {
+  return { ...defaultSettings(game, false), game, cwd: process.cwd() };
+}
+
+/** The lobby's name as its game gets it. */
+export function sessionOf({ game, session }: LobbyConfig): string {
+  return game.launch?.session(session) ?? session;
+}
+
+export function placeholdersOf(config: LobbyConfig, name = sessionOf(config)): Placeholders {
+  const { ring, capacity, password, rconpassword } = config;
+  const host = ring && process.getBuiltinModule('node:os').hostname();
+  return { name, password, rconpassword, capacity, lobby: ring?.id, port: ring?.port, dir: ring?.dir, host };
+}
+
+/** What must not show in a log, a status or a message. */
+export function secretsOf({ password, rconpassword }: Pick<Settings, 'password' | 'rconpassword'>): string[] {
+  return [password, rconpassword].filter(Boolean);
+}
+
+/** The config with the placeholders filled in those settings whose time has come. */
+export function withPlaceholders<C extends LobbyConfig>(
+  config: C,
+  when: Setting<unknown>['filled'],
+  values = placeholdersOf(config),
+): C {
+  const fillIn = <T>(value: T): T =>
+    JSON.parse(JSON.stringify(value), (_, text: unknown) => (typeof text === 'string' ? fill(text, values) : text));
+  const due = settingsFrom('toml').filter((name) => SETTINGS[name].filled === when);
+  return { ...config, ...collect(due, (name) => fillIn<Settings[typeof name]>(config[name])) };
+}

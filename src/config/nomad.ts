@@ -1,6 +1,6 @@
 import * as v from 'valibot';
+import { table, wholeNumber } from '../input/toml.ts';
 import { type RingConfig, section } from './ring.ts';
-import { table, wholeNumber } from './toml.ts';
 
 export interface NomadSettings {
   job: string;

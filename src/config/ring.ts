@@ -1,18 +1,15 @@
 import { existsSync } from 'node:fs';
-import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import * as v from 'valibot';
 import { describeError, UserError } from '../errors.ts';
 import type { Game } from '../games/game.ts';
 import { loadGame } from '../games/load.ts';
-import { HOUR, MINUTE } from '../text/duration.ts';
-import { parseSize } from '../text/size.ts';
-import { lobbyDefaults } from './defaults.ts';
+import { fill } from '../input/placeholders.ts';
+import { check, duration, readToml, table, wholeNumber } from '../input/toml.ts';
 import { parseListen } from './listen.ts';
-import type { MemberConfig } from './lobby.ts';
-import { fill } from './placeholders.ts';
+import { type MemberConfig, placeholdersOf, withPlaceholders } from './lobby.ts';
 import { DEFAULT_BRAKE } from './rules.ts';
-import { check, command, duration, parsed, readToml, table, template, wholeNumber } from './toml.ts';
+import { defaultSettings, keysFrom, settingsIn } from './settings.ts';
 
 const MOST_LOBBIES = 256;
 
@@ -34,31 +31,7 @@ export interface RingConfig {
 const lobbyNumber = wholeNumber(1, 9999);
 
 /** Keys that the whole ring may set, and a `[lobby.N]` table for one lobby. */
-const perLobby = v.partial(
-  v.object({
-    command: command,
-    name: template,
-    password: v.string(),
-    port: wholeNumber(1, 65535),
-    capacity: wholeNumber(1, 100_000),
-    workdir: template,
-    env: v.record(v.string(), template),
-    listen: v.array(template, 'should be a list, such as ["10.0.0.5:{port}"]'),
-    maxfails: wholeNumber(0, 1_000_000),
-    minuptime: duration,
-    timeout: duration,
-    holdertimeout: duration,
-    admintimeout: duration,
-    readytimeout: duration,
-    draintimeout: duration,
-    prepare: command,
-    preparetimeout: duration,
-    idlecpu: wholeNumber(1, 100),
-    logsize: parsed(parseSize),
-    logcap: parsed(parseSize),
-    debug: v.boolean(),
-  }),
-).entries;
+const perLobby = { ...keysFrom('toml'), port: v.optional(wholeNumber(1, 65535)) };
 
 const NOT_LOBBIES = `should be a count from 1 to ${MOST_LOBBIES}, or a list of different lobby numbers such as [1, 2, 5]`;
 
@@ -74,6 +47,7 @@ const schema = table({
   ),
   dir: v.optional(v.pipe(v.string(), v.nonEmpty('should name a directory')), 'state'),
   brake: v.optional(duration),
+  portstep: v.optional(wholeNumber(1, 1000), 1),
   ...perLobby,
   lobby: v.optional(v.record(v.string(), table(perLobby), 'should be tables, such as [lobby.2]'), {}),
   ...v.entriesFromList(SECTIONS, v.optional(v.unknown())),
@@ -102,47 +76,33 @@ export function loadRing(file: string): RingConfig {
 }
 
 function member(data: v.InferOutput<typeof schema>, id: number, game: Game, base: string, dir: string): MemberConfig {
-  const own = data.lobby[String(id)] ?? {};
-  const set = { ...data, ...own };
-  const defaults = lobbyDefaults(game);
+  const table = data.lobby[String(id)] ?? {};
+  const [shared, own] = [settingsIn(data), settingsIn(table)];
   const firstPort = data.port ?? (game.init.port || undefined);
-  const port = own.port ?? (firstPort === undefined ? undefined : firstPort + id - 1);
-  const capacity = set.capacity ?? game.capacity;
-  const values = { lobby: id, port, capacity, dir, host: hostname() };
-  const env = Object.entries({ ...data.env, ...own.env }).map(([key, text]) => [key, fill(text, values)] as const);
-  if (!set.command && !game.launch) {
+  const port = table.port ?? (firstPort === undefined ? undefined : firstPort + (id - 1) * data.portstep);
+  const given: MemberConfig = {
+    ...defaultSettings(game, true),
+    ...shared,
+    ...own,
+    env: { ...shared.env, ...own.env },
+    files: { ...shared.files, ...own.files },
+    ...lobbyDirectories(dir),
+    game,
+    ring: { id, dir, port, brake: data.brake ?? DEFAULT_BRAKE },
+  };
+  if (given.exe.length === 0 && !game.launch) {
     throw new UserError('command: missing; give the server and its arguments, such as ["server", "--port", "{port}"]');
   }
-  if (port === undefined && [...(set.command ?? []), ...(set.listen ?? [])].some((word) => word.includes('{port}'))) {
+  if (port === undefined && [...given.exe, ...given.listen].some((word) => word.includes('{port}'))) {
     throw new UserError('port: missing, and {port} needs it');
   }
-  return {
-    ...defaults,
-    session: fill(set.name ?? 'Lobby {lobby}', values),
-    password: set.password ?? '',
-    exe: set.command ?? [],
-    flagdir: join(dir, 'flag'),
-    specdir: join(dir, 'spec'),
-    statdir: join(dir, 'stat'),
-    logdir: join(dir, 'log'),
-    listen: (set.listen ?? []).map((address) => fill(address, values)),
-    maxfails: set.maxfails ?? defaults.maxfails,
-    minuptime: set.minuptime ?? defaults.minuptime,
-    admintimeout: set.admintimeout,
-    timeout: set.timeout ?? 15 * MINUTE,
-    readytimeout: set.readytimeout,
-    debug: set.debug ?? false,
-    capacity,
-    cwd: resolve(base, fill(set.workdir ?? '.', values)),
-    env: Object.fromEntries(env),
-    draintimeout: set.draintimeout ?? defaults.draintimeout,
-    prepare: set.prepare ?? [],
-    preparetimeout: set.preparetimeout ?? defaults.preparetimeout,
-    idlecpu: set.idlecpu,
-    logsize: set.logsize ?? defaults.logsize,
-    logcap: set.logcap ?? defaults.logcap,
-    ring: { id, dir, port, brake: data.brake ?? DEFAULT_BRAKE, holdertimeout: set.holdertimeout ?? 15 * HOUR },
-  };
+  const name = fill(given.session, placeholdersOf(given, '{name}'));
+  const lobby = withPlaceholders(given, 'on load', placeholdersOf(given, name));
+  return { ...lobby, session: name, cwd: resolve(base, lobby.cwd), wake: lobby.wake || lobby.sleep > 0 };
+}
+
+export function lobbyDirectories(dir: string): Pick<MemberConfig, 'flagdir' | 'specdir' | 'statdir' | 'logdir'> {
+  return { flagdir: `${dir}/flag`, specdir: `${dir}/spec`, statdir: `${dir}/stat`, logdir: `${dir}/log` };
 }
 
 function checkMember({ game, ring, listen, session }: MemberConfig): void {

@@ -17,10 +17,10 @@ export function rulesOf(config: LobbyConfig): Rules {
     minuptime: config.minuptime,
     admintimeout: config.admintimeout ?? adminDefault,
     timeout: config.timeout,
-    readytimeout: config.readytimeout ?? game.readyTimeout,
+    readytimeout: config.readytimeout,
     draintimeout: config.draintimeout,
     brake: ring?.brake ?? DEFAULT_BRAKE,
-    holdertimeout: ring?.holdertimeout ?? null,
+    holdertimeout: ring ? config.holdertimeout : null,
     firstRung: game.stop.command !== undefined || game.stop.signal !== 'SIGTERM' ? 'ask' : 'terminate',
     grace: game.stop.grace,
   };

@@ -1,9 +1,9 @@
 import * as v from 'valibot';
 import { UserError } from '../errors.ts';
+import { parsed, table } from '../input/toml.ts';
 import { DAY_MINUTES, type Schedule, type Window } from '../ring/schedule.ts';
 import { quote } from '../text/terminal.ts';
 import { type RingConfig, section } from './ring.ts';
-import { parsed, table } from './toml.ts';
 
 const MOST_WINDOWS = 200;
 const DAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];

@@ -1,9 +1,8 @@
 import * as v from 'valibot';
 import { UserError } from '../errors.ts';
-import type { ArchiveKind } from '../records/names.ts';
+import { check, parsed, table } from '../input/toml.ts';
 import { quote } from '../text/terminal.ts';
 import { type RingConfig, section } from './ring.ts';
-import { check, parsed, table } from './toml.ts';
 
 const PREFIX = 'SNAPGS_SYNC_';
 const KINDS = ['match', 'clean', 'log'] as const;
@@ -17,7 +16,7 @@ export interface Bucket {
 
 export interface SyncConfig {
   /** Files of a kind with no bucket stay on this host. */
-  buckets: Partial<Record<ArchiveKind, Bucket>>;
+  buckets: Partial<Record<(typeof KINDS)[number], Bucket>>;
   region: string | undefined;
   endpoint: string | undefined;
   /** SNAPGS_SYNC_* variables that mean nothing here. */

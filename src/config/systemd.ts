@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import * as v from 'valibot';
+import { table } from '../input/toml.ts';
 import { type RingConfig, section } from './ring.ts';
-import { table } from './toml.ts';
 
 export const DEFAULT_RING = 'default';
 

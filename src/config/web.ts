@@ -1,8 +1,9 @@
 import * as v from 'valibot';
 import { UserError } from '../errors.ts';
+import { parsed, table, wholeNumber } from '../input/toml.ts';
 import { quote } from '../text/terminal.ts';
+import { parseHost } from './listen.ts';
 import { type RingConfig, section } from './ring.ts';
-import { parsed, table, wholeNumber } from './toml.ts';
 
 export interface WebSettings {
   host: string;
@@ -15,16 +16,6 @@ export interface WebSettings {
 }
 
 const DEFAULTS: WebSettings = { host: '127.0.0.1', port: 7464, public: false, hostnames: [] };
-
-/** A host name or an IP address, in the one spelling that a browser sends, less the brackets of IPv6. */
-export function parseHost(text: string): string {
-  const bare = text.trim().replace(/^\[(.*)\]$/, '$1');
-  const url = /^[^\s/@?#\\*]+$/.test(bare) ? URL.parse(`http://${bare.includes(':') ? `[${bare}]` : bare}`) : null;
-  if (url) return url.hostname.replace(/^\[(.*)\]$|\.$/, '$1');
-  throw new UserError(
-    `${quote(text)} is not a host; write a name or an address with no scheme or port, such as 0.0.0.0 or ring.example.org`,
-  );
-}
 
 export function parsePort(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);

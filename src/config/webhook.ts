@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { UserError } from '../errors.ts';
+import { parsed, table } from '../input/toml.ts';
 import { type RingConfig, section } from './ring.ts';
-import { parsed, table } from './toml.ts';
 
 const EVENTS = ['match', 'ring-full', 'lobby-failed', 'drift'] as const;
 const FORMATS = ['json', 'discord'] as const;

@@ -1,15 +1,15 @@
 import { join } from 'node:path';
-import { FLAG_NAMES, FLAGS, type FlagName } from '../config/flags.ts';
-import type { Flags, LobbyConfig } from '../config/lobby.ts';
+import type { LobbyConfig } from '../config/lobby.ts';
+import { collect, SETTINGS, type SettingName, type Settings, settingsFrom } from '../config/settings.ts';
 import { describeError, UserError } from '../errors.ts';
 import { LONGEST_DURATION } from '../text/duration.ts';
 import { readSmallFile } from './small-file.ts';
 
 /** A body that ends in a newline is plain text. One that does not is JSON, or else text all the same. */
-export function parseFlagFile<Name extends FlagName>(name: Name, body: string): NonNullable<Flags[Name]> {
-  const { kind, parse } = FLAGS[name];
-  const json = kind === 'json' || !body.endsWith('\n') ? tryJson(body) : undefined;
-  if (kind === 'duration' && typeof json === 'number') {
+export function parseFlagFile<Name extends SettingName>(name: Name, body: string): Settings[Name] {
+  const { spelling, parse } = SETTINGS[name].kind;
+  const json = spelling === 'json' || !body.endsWith('\n') ? tryJson(body) : undefined;
+  if (spelling === 'duration' && typeof json === 'number') {
     if (json < 0 || json / 1e6 > LONGEST_DURATION) throw new UserError(`${json} is not a number of nanoseconds`);
     return parse(`${BigInt(Math.round(json))}ns`);
   }
@@ -26,31 +26,30 @@ function tryJson(text: string): unknown {
   }
 }
 
-const DIRECTORIES: readonly FlagName[] = ['flagdir', 'specdir', 'statdir', 'logdir'];
+export const FLAG_FILES: readonly SettingName[] = settingsFrom('file');
 
 /** The flag directory's overrides. A file that is rejected leaves its last good value in force. */
-export function readFlagDirectory(baseline: LobbyConfig, lastGood: Partial<Flags>, problems: string[]): Partial<Flags> {
-  const overrides: Partial<Flags> = {};
-  const take = <Name extends FlagName>(name: Name): void => {
+export function readFlagDirectory(
+  baseline: LobbyConfig,
+  lastGood: Partial<Settings>,
+  problems: string[],
+): Partial<Settings> {
+  return collect(baseline.flagdir ? FLAG_FILES : [], (name) => {
     try {
       const body = readSmallFile(join(baseline.flagdir, name))?.text;
-      if (!body) return;
+      if (!body) return undefined;
       if (name === 'flagdir') throw new UserError('the flag directory cannot move itself');
-      if (baseline.ring && DIRECTORIES.includes(name))
-        throw new UserError("a ring's directories are set by its config");
+      if (baseline.ring && name.endsWith('dir')) throw new UserError("a ring's directories are set by its config");
       const value = parseFlagFile(name, body);
       if (name === 'session') baseline.game.launch?.session(String(value));
-      overrides[name] = value;
+      return value;
     } catch (error) {
       problems.push(`flag/${name} is rejected, and its last good value stays: ${describeError(error)}`);
-      if (lastGood[name] !== undefined) overrides[name] = lastGood[name];
+      return lastGood[name];
     }
-  };
-  if (baseline.flagdir) for (const name of FLAG_NAMES) take(name);
-  return overrides;
+  });
 }
 
-export function withOverrides(baseline: LobbyConfig, overrides: Partial<Flags>): LobbyConfig {
-  const ring = baseline.ring && { ...baseline.ring, holdertimeout: overrides.timeout ?? baseline.ring.holdertimeout };
-  return { ...baseline, ...overrides, ring };
+export function withOverrides<C extends LobbyConfig>(baseline: C, overrides: Partial<Settings>): C {
+  return { ...baseline, ...overrides, holdertimeout: overrides.timeout ?? baseline.holdertimeout };
 }

@@ -1,11 +1,11 @@
 import { readdirSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { isFlagName } from '../config/flags.ts';
 import { makeDirectory } from '../directories.ts';
 import { describeError, UserError, unlessMissing } from '../errors.ts';
 import { CONTROL_NAMES, type ControlName, type Order, type Place } from '../lobby/controls.ts';
 import { quote } from '../text/terminal.ts';
 import { parseTime } from '../text/time.ts';
+import { FLAG_FILES } from './flag-directory.ts';
 import { readSmallFile, replaceFile } from './small-file.ts';
 
 /** Staged, cleared and hidden files, and editors' backups. */
@@ -49,7 +49,12 @@ function readPlace(dir: string, place: Place, problems: string[]): Order[] {
   for (const file of names) {
     const name = CONTROL_NAMES.find((known) => known === file);
     if (!name) {
-      if (!NOT_FOR_US.test(file) && file !== 'peer' && file !== 'flag' && !(place === 'flag' && isFlagName(file)))
+      if (
+        !NOT_FOR_US.test(file) &&
+        file !== 'peer' &&
+        file !== 'flag' &&
+        !(place === 'flag' && FLAG_FILES.some((flag) => flag === file))
+      )
         strays.push(file);
       continue;
     }

@@ -1,4 +1,4 @@
-import type { Kill, Point } from '../records/record.ts';
+import type { Kill, Point } from '../facts/record.ts';
 
 export const ARENAS = ['Simulated Dunes', 'Simulated Harbour', 'Simulated Quarry'];
 const KILLS_A_ROUND = 2;

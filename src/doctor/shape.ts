@@ -1,3 +1,4 @@
+import { STATES } from '../status/states.ts';
 import type { LobbyStatus } from '../status/types.ts';
 
 type Node = Pick<LobbyStatus, 'lobby' | 'watches' | 'state' | 'holder'>;
@@ -5,7 +6,7 @@ type Node = Pick<LobbyStatus, 'lobby' | 'watches' | 'state' | 'holder'>;
 const WIDTH = 100;
 
 export function isServing({ state }: Node): boolean {
-  return state !== 'down' && state !== 'failed';
+  return STATES[state].inService;
 }
 
 /** The groups of lobbies that links join. Demand cannot pass from one to another, so a whole ring is one. */

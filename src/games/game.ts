@@ -1,4 +1,4 @@
-import type { GameEvent } from '../lobby/game-events.ts';
+import type { GameEvent } from '../facts/game-events.ts';
 
 export type Stream = 'stdout' | 'stderr';
 
@@ -25,6 +25,18 @@ export interface Game {
   /** Defaults in milliseconds; 0 is off. */
   readyTimeout: number;
   adminTimeout: number;
+  /** How long someone who is connecting counts as present. */
+  arrival: number;
+  /** What its log can tell. For the rest it has to be asked. */
+  logs: { ready: boolean; players: boolean };
+  query: Query | undefined;
+  wake: WakeFacts;
+  /** Takes commands by Source RCON, on the TCP port this far from the game's. */
+  rcon: { offset: number } | undefined;
+  /** The console command that speaks to the players, with {text} in it. */
+  say: string | undefined;
+  /** What a player types or clicks to join, with {address} in it. */
+  connect: string | undefined;
   /** What `init` writes. The command may hold {name}, {port}, {capacity}, {lobby}, {password} and {dir}. */
   init: { command: string[]; port: number; workdir?: string | undefined; notes: string[] };
   /** For a game whose command line lobbyring knows better than its operator. */
@@ -33,6 +45,28 @@ export interface Game {
   streams: readonly [Stream, ...Stream[]];
   /** A reader for one run. The session may be empty. `memory` is what an earlier reader of the same run saved. */
   reader(context: { session: string }, memory?: Json): LineReader;
+}
+
+export const PACKET_PROTOCOLS = ['a2s', 'quake3', 'ddnet', 'minecraft', 'bedrock', 'minetest'] as const;
+export type PacketProtocol = (typeof PACKET_PROTOCOLS)[number];
+
+/** How to ask a game who is on. */
+export interface Query {
+  protocol: PacketProtocol | 'tcp' | 'console' | `gamedig:${string}`;
+  /** The query port, counted from the game's. */
+  offset: number;
+  /** For `console`: what to type, so that a `count` rule's line follows. */
+  command?: string | undefined;
+}
+
+/** How a player's client knocks at the game's port. */
+export interface WakeFacts {
+  /** Undefined if it is not known, so that both are held. */
+  transport?: 'udp' | 'tcp' | undefined;
+  /** A pattern for a join's first packet, in small hexadecimal. Without it, all but a known query is a join. */
+  join?: string | undefined;
+  /** How long a client goes on trying. */
+  patience?: number | undefined;
 }
 
 export interface Launcher {

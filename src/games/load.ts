@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { check, readToml } from '../config/toml.ts';
 import { UserError } from '../errors.ts';
+import { check, readToml } from '../input/toml.ts';
 import { packagePath } from '../package.ts';
 import { quote } from '../text/terminal.ts';
 import type { Game } from './game.ts';
@@ -64,20 +64,24 @@ function draft(source: string, read: () => CheckedProfile): Draft {
   return { game: build(profile, source), gaps: gapsIn(profile).map((gap) => `${source}: rule: ${gap}`) };
 }
 
+const meaningsIn = (profile: CheckedProfile): Set<string> => new Set(profile.rule.flatMap((rule) => rule.means));
+
 /** Without these a lobby would never start, or would stop under its players, or would never be empty again. */
 function gapsIn(profile: CheckedProfile): string[] {
-  const meant = new Set(profile.rule.flatMap((rule) => rule.means));
+  const meant = meaningsIn(profile);
   const missing = (['ready', 'join', 'leave'] as const).filter(
-    (meaning) => !meant.has(meaning) && (meaning === 'ready' || !meant.has('count')),
+    (meaning) => !profile.query && !meant.has(meaning) && (meaning === 'ready' || !meant.has('count')),
   );
   return missing.map(
-    (meaning) => `none means "${meaning}"${meaning === 'ready' ? '' : ' or "count"'}; a lobby needs one`,
+    (meaning) => `none means "${meaning}"${meaning === 'ready' ? '' : ' or "count"'}; a lobby needs one, or a [query]`,
   );
 }
 
 function build(profile: CheckedProfile, source: string): Game {
   const name = profile.name ?? basename(source).replace(/\.toml$/i, '');
   const [stream = 'stdout', ...streams] = profile.terminal ? [] : profile.streams;
+  const meant = meaningsIn(profile);
+  const asksConsole = profile.query?.protocol === 'console';
   const game: Game = {
     name,
     title: profile.title ?? name,
@@ -86,10 +90,20 @@ function build(profile: CheckedProfile, source: string): Game {
     playsOnEmpty: profile.playsonempty,
     keepsChanges: profile.keepschanges,
     terminal: profile.terminal,
-    console: profile.console || profile.stop.command !== undefined,
+    console: profile.console || asksConsole || (profile.stop.command !== undefined && !profile.rcon),
     stop: profile.stop,
     readyTimeout: profile.readytimeout,
     adminTimeout: profile.admintimeout,
+    arrival: profile.arrival,
+    logs: {
+      ready: meant.has('ready'),
+      players: (meant.has('join') && meant.has('leave')) || (meant.has('count') && !asksConsole),
+    },
+    query: profile.query,
+    wake: profile.wake,
+    rcon: profile.rcon,
+    say: profile.say,
+    connect: profile.connect,
     init: profile.init,
     streams: [stream, ...streams],
     reader: (_context, memory) => new ProfileReader(profile, memory),

@@ -1,5 +1,5 @@
-import type { Kill, MatchRecord } from '../records/record.ts';
-import type { LobbyReport } from '../status/types.ts';
+import type { Kill, MatchRecord } from '../facts/record.ts';
+import type { LobbyReport } from '../lobby/report.ts';
 import type { LobbyNews } from '../supervisor/events.ts';
 
 export type LobbyEvent =

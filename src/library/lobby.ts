@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import * as v from 'valibot';
-import { lobbyDefaults } from '../config/defaults.ts';
-import { FLAGS } from '../config/flags.ts';
-import { check, command, duration, parsed, table, wholeNumber } from '../config/toml.ts';
+import { lobbyDefaults } from '../config/lobby.ts';
+import { keysFrom, settingsIn } from '../config/settings.ts';
 import { UserError } from '../errors.ts';
+import { check, table } from '../input/toml.ts';
 import { runLobby as supervise } from '../supervisor/lobby.ts';
 import { EventQueue, type LobbyEvent } from './events.ts';
 import { type Game, resolveGame } from './game.ts';
@@ -30,6 +30,9 @@ export interface LobbyOptions {
   admintimeout?: string;
   readytimeout?: string;
   draintimeout?: string;
+  query?: boolean;
+  queryinterval?: string;
+  hangtimeout?: string;
   /** Pass the game's lines on to this process's stdout and stderr. */
   echo?: boolean;
   /** Stops the lobby once its players have left, as SIGTERM does. */
@@ -43,46 +46,34 @@ export interface Lobby extends AsyncIterable<LobbyEvent> {
   readonly done: Promise<number>;
 }
 
-const dir = parsed(FLAGS.statdir.parse);
-const optional = v.partial(
-  v.object({
-    command,
-    name: v.string(),
-    password: v.string(),
-    capacity: wholeNumber(1, 100_000),
-    workdir: v.string(),
-    env: v.record(v.string(), v.string()),
-    flagdir: dir,
-    specdir: dir,
-    statdir: dir,
-    logdir: dir,
-    maxfails: wholeNumber(0, 1_000_000),
-    minuptime: duration,
-    timeout: duration,
-    admintimeout: duration,
-    readytimeout: duration,
-    draintimeout: duration,
-    echo: v.boolean(),
-    signal: v.instance(AbortSignal),
-    force: v.instance(AbortSignal),
-  } satisfies Record<Exclude<keyof LobbyOptions, 'game'>, unknown>),
-).entries;
-const schema = table({ game: v.union([v.string(), v.instance(Object)]), ...optional });
+const schema = table({
+  game: v.union([v.string(), v.instance(Object)]),
+  ...keysFrom('library'),
+  // A program has no need of placeholders, so braces in these are its own business.
+  name: v.optional(v.string(), 'Lobby'),
+  workdir: v.optional(v.string(), '.'),
+  env: v.optional(v.record(v.string(), v.string())),
+  echo: v.optional(v.boolean(), false),
+  signal: v.optional(v.instance(AbortSignal)),
+  force: v.optional(v.instance(AbortSignal)),
+});
 
 /** Starts a game and supervises it. Throws at once for bad options, or directories that are another supervisor's. */
 export function runLobby(options: LobbyOptions): Lobby {
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
-  const { game: named, command, name, workdir, echo, signal, force, ...settings } = check('runLobby', schema, given);
+  const checked = check('runLobby', schema, given);
+  const { game: named, workdir, echo, signal, force } = checked;
+  const settings = settingsIn(checked);
   const game = resolveGame(named);
-  if (!command && !game.launch) throw new UserError('runLobby: command: missing; give the server and its arguments');
+  if (!settings.exe && !game.launch)
+    throw new UserError('runLobby: command: missing; give the server and its arguments');
   signal?.throwIfAborted();
   force?.throwIfAborted();
 
   const events = new EventQueue();
-  const own = { exe: command ?? [], session: name ?? 'Lobby', cwd: resolve(workdir ?? '.') };
   const supervisor = supervise(
-    { ...lobbyDefaults(game), ...settings, ...own },
-    { echo: echo ?? false, onNews: (news) => events.add(news) },
+    { ...lobbyDefaults(game), ...settings, cwd: resolve(workdir) },
+    { echo, onNews: (news) => events.add(news) },
   );
   const drain = (): void => supervisor.signal('drain');
   // As with signals, it is the second request that does not wait.

@@ -1,4 +1,4 @@
-import type { Drift } from '../status/types.ts';
+import type { Drift } from './report.ts';
 import type { LobbyState } from './state.ts';
 
 const SYMPTOMS: Record<Drift['kind'], string> = {
@@ -6,6 +6,7 @@ const SYMPTOMS: Record<Drift['kind'], string> = {
   'unknown-leave': 'a player left who was never seen to join',
   'unseen-player': 'a sign of life came while no player was counted',
   garbled: 'a JSON line did not parse',
+  'query-disagrees': 'the game counts other players than its log does',
 };
 const SAMPLES_KEPT = 3;
 const SAMPLE_LENGTH = 200;

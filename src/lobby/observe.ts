@@ -1,5 +1,5 @@
+import type { GameEvent } from '../facts/game-events.ts';
 import { withDrift } from './drift.ts';
-import type { GameEvent } from './game-events.ts';
 import { ARRIVAL_LASTS, DOUBT_LASTS, humans, presence } from './presence.ts';
 import { type Effect, type LobbyState, type Run, runOf } from './state.ts';
 

@@ -1,7 +1,7 @@
-import type { Drift } from '../status/types.ts';
+import type { GameEvent } from '../facts/game-events.ts';
 import type { Cause } from './causes.ts';
 import { type Controls, NO_CONTROLS } from './controls.ts';
-import type { GameEvent } from './game-events.ts';
+import type { Drift } from './report.ts';
 
 /** The settings that policy depends on. Durations are milliseconds, and a timeout of 0 is off. */
 export interface Rules {

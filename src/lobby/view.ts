@@ -1,7 +1,7 @@
-import type { LobbyReport, RunningState } from '../status/types.ts';
 import { formatTime } from '../text/time.ts';
 import { explain } from './explain.ts';
 import { humans, isIdle, matchTime, presence } from './presence.ts';
+import type { LobbyReport, RunningState } from './report.ts';
 import { type LobbyState, runOf } from './state.ts';
 
 /** A file's JSON value. `true` stands for the time at which the file appeared, and undefined for no file. */
@@ -42,13 +42,19 @@ function stateName(state: LobbyState, now: number): RunningState {
   }
 }
 
-export function report(state: LobbyState, now: number): Omit<LobbyReport, 'name' | 'pid' | 'problems'> {
+export function report(state: LobbyState, now: number): Omit<LobbyReport, 'name' | 'pid' | 'problems' | 'port'> {
   const run = runOf(state);
   const match = matchTime(state, now);
   return {
     state: stateName(state, now),
     ready: state.phase.name === 'running' && state.phase.run.readyAt !== null,
     occupied: presence(state, now) !== 'empty',
+    locked: false,
+    leaving: false,
+    who: [],
+    boot: null,
+    query: null,
+    crash: null,
     players: humans(run),
     bots: run?.players.filter((player) => player.bot).length ?? 0,
     capacity: state.rules.capacity,

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import * as v from 'valibot';
-import { parseKey } from '../publish/keys.ts';
+import type { Kill, MatchRecord } from '../facts/record.ts';
 import { readAttribute } from '../records/attribute.ts';
+import { parseKey } from '../records/keys.ts';
 import { parseName } from '../records/names.ts';
-import type { Kill, MatchRecord } from '../records/record.ts';
 import { parseTime } from '../text/time.ts';
 
 const header = v.optional(v.pipe(v.string(), v.regex(/^[ -~]+$/)));

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import * as v from 'valibot';
 import { describeError, errorCode, UserError } from '../errors.ts';
-import type { MatchRecord } from '../records/record.ts';
+import type { MatchRecord } from '../facts/record.ts';
 import { quote } from '../text/terminal.ts';
 import { parseTime } from '../text/time.ts';
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { MatchRecord } from '../records/record.ts';
+import type { MatchRecord } from '../facts/record.ts';
 import { originOf } from './origin.ts';
 import { pacer } from './pace.ts';
 import { tryRecord } from './read.ts';

@@ -1,4 +1,4 @@
-import type { Kill, MatchRecord } from '../records/record.ts';
+import type { Kill, MatchRecord } from '../facts/record.ts';
 import { killKind, tally } from './tally.ts';
 import type { Round, ScoreboardRow, TimelineKill } from './types.ts';
 

@@ -1,4 +1,4 @@
-import type { Kill, MatchRecord } from '../records/record.ts';
+import type { Kill, MatchRecord } from '../facts/record.ts';
 
 export type KillKind = 'kill' | 'suicide' | 'world';
 

@@ -81,7 +81,6 @@ function isCgroup(entry: string): boolean {
 
 function pidfileTargets({ pidfile, ring }: LobbyConfig): Targets {
   try {
-    if (![0, 1, 3].includes(pidfile.length)) throw new UserError('give one entry, or three: main,busy,idle');
     const children = pidfile.map((entry) => (isCgroup(entry) ? parseChild(entry.slice(CGROUP.length)) : undefined));
     const [main = MAIN, ...rest] = children;
     const others = rest.filter((child) => child !== undefined);

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
+import type { MatchRecord } from '../facts/record.ts';
 import { opening } from '../matches/origin.ts';
 import { checkRecord, decodeJson } from '../matches/read.ts';
-import type { MatchRecord } from '../records/record.ts';
+import { objectKey } from '../records/keys.ts';
 import { statusOf } from './failure.ts';
-import { objectKey } from './keys.ts';
 import { type Parcel, sameJson } from './parcel.ts';
 import type { Store } from './store.ts';
 

@@ -1,12 +1,12 @@
 import { readFile, stat } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../errors.ts';
+import type { MatchRecord } from '../facts/record.ts';
 import { lobbyInMatchId, storedAttribute } from '../matches/origin.ts';
 import { checkRecord, decodeJson, isGzipped, LARGEST_RECORD, tryRecord } from '../matches/read.ts';
 import { type Attribute, attributeFor } from '../records/attribute.ts';
 import { cleanRecord } from '../records/clean.ts';
 import type { ArchiveName } from '../records/names.ts';
-import type { MatchRecord } from '../records/record.ts';
 
 const LARGEST_LOG = 512 * 1024 * 1024;
 

@@ -1,4 +1,4 @@
-import type { Kill, MatchRecord, Point, Score } from './record.ts';
+import type { Kill, MatchRecord, Point, Score } from '../facts/record.ts';
 
 const point = (from: Point | undefined): Point | undefined => from && { x: from.x, y: from.y, z: from.z };
 

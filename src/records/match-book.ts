@@ -1,7 +1,7 @@
-import type { GameEvent } from '../lobby/game-events.ts';
+import type { GameEvent } from '../facts/game-events.ts';
+import type { Kill, MatchFields, MatchRecord } from '../facts/record.ts';
 import { formatTime } from '../text/time.ts';
 import { digest } from './digest.ts';
-import type { Kill, MatchFields, MatchRecord } from './record.ts';
 
 /** Some thousand times a real match. It keeps a game that never ends its match from filling memory. */
 const MOST_KILLS = 100_000;

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { makeDirectory } from '../directories.ts';
+import type { MatchRecord } from '../facts/record.ts';
 import { writeAttribute } from './attribute.ts';
 import { cleanRecord } from './clean.ts';
 import { digest } from './digest.ts';
 import type { FinishedMatch } from './match-book.ts';
 import { formatName } from './names.ts';
-import type { MatchRecord } from './record.ts';
 
 const sync = promisify(fsync);
 

@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError, unlessMissing } from '../errors.ts';
+import type { MatchRecord } from '../facts/record.ts';
 import type { FinishedMatch } from '../records/match-book.ts';
 import { peekRecord } from '../records/match-files.ts';
 import { parseName } from '../records/names.ts';
-import type { MatchRecord } from '../records/record.ts';
 import { RecordStore } from '../records/store.ts';
 import type { ArchiveClock } from './archive.ts';
 

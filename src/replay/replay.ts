@@ -1,13 +1,13 @@
-import { lobbyDefaults } from '../config/defaults.ts';
+import { lobbyDefaults } from '../config/lobby.ts';
 import { rulesOf } from '../config/rules.ts';
+import type { GameEvent } from '../facts/game-events.ts';
+import type { Score } from '../facts/record.ts';
 import type { Game, Stream } from '../games/game.ts';
-import type { GameEvent } from '../lobby/game-events.ts';
 import { humans } from '../lobby/presence.ts';
+import type { Drift } from '../lobby/report.ts';
 import { activate, runOf } from '../lobby/state.ts';
 import type { FinishedMatch } from '../records/match-book.ts';
-import type { Score } from '../records/record.ts';
-import type { Drift } from '../status/types.ts';
-import { Machine } from '../supervisor/machine.ts';
+import { LogInterpreter } from '../supervisor/log-interpreter.ts';
 import { ArchiveClock, parseStamped } from './archive.ts';
 import { type Shape, Shapes } from './shapes.ts';
 
@@ -42,7 +42,7 @@ export interface Summary {
   unrecognised: { lines: number; shapes: Shape[] };
 }
 
-/** Runs saved lines through the machine that a live lobby uses. No time passes for it, so no timeout fires. */
+/** Runs saved lines through the interpreter that a live lobby uses. No time passes for it, so no timeout fires. */
 export class Replay {
   /** Set once the first line has shown the log to be one of lobbyring's own. */
   archive: ArchiveClock | undefined;
@@ -54,7 +54,7 @@ export class Replay {
   readonly #archiveStart: number | undefined;
   readonly #shapes = new Shapes();
   readonly #matches: MatchSummary[] = [];
-  #machine: Machine | undefined;
+  #interpreter: LogInterpreter | undefined;
   #events: readonly GameEvent[] = [];
   #lines = 0;
 
@@ -70,7 +70,7 @@ export class Replay {
     this.#lines++;
     if (line.trim() === '') return;
     // Only the first line decides, so that no player can type a stamp into a plain log.
-    const stamped = this.archive || !this.#machine ? parseStamped(line) : undefined;
+    const stamped = this.archive || !this.#interpreter ? parseStamped(line) : undefined;
     if (!stamped) {
       this.#feed(this.#game.streams[0], line);
       return;
@@ -88,7 +88,7 @@ export class Replay {
 
   /** The lobby as of the latest line, and the matches that have ended. */
   summary(): Summary {
-    const state = this.#machine?.state;
+    const state = this.#interpreter?.state;
     const run = state && runOf(state);
     return {
       game: this.#game.name,
@@ -107,7 +107,7 @@ export class Replay {
   /** The end of a game's own log is a clean exit. An archive may have been rotated in mid-match, or cut off. */
   finish(): Summary {
     const summary = this.summary();
-    this.#machine?.dispatch({ type: 'ended', code: this.archive ? null : 0 }, this.#now);
+    this.#interpreter?.dispatch({ type: 'ended', code: this.archive ? null : 0 }, this.#now);
     return summary;
   }
 
@@ -116,19 +116,19 @@ export class Replay {
   }
 
   #feed(stream: Stream, text: string): void {
-    const machine = this.#machine ?? this.#nextRun();
+    const interpreter = this.#interpreter ?? this.#nextRun();
     this.#events = [];
-    machine.line(stream, text, this.#now);
-    if (this.#events.length > 0) this.#listener.line?.(this.#lines, this.#events, humans(runOf(machine.state)));
+    interpreter.line(stream, text, this.#now);
+    if (this.#events.length > 0) this.#listener.line?.(this.#lines, this.#events, humans(runOf(interpreter.state)));
     // A live lobby would have stopped the game here, so whatever follows is another run's.
-    if (machine.state.phase.name !== 'running') this.#nextRun();
+    if (interpreter.state.phase.name !== 'running') this.#nextRun();
   }
 
-  #nextRun(): Machine {
-    const last = this.#machine;
+  #nextRun(): LogInterpreter {
+    const last = this.#interpreter;
     last?.dispatch({ type: 'ended', code: null }, this.#now);
     const rules = rulesOf(lobbyDefaults(this.#game));
-    this.#machine = new Machine(
+    this.#interpreter = new LogInterpreter(
       { game: this.#game, session: this.#session, undated: this.archive?.start === undefined },
       { ...activate(rules, this.#now), drift: last?.state.drift ?? [] },
       {
@@ -140,8 +140,8 @@ export class Replay {
       },
       last && { ...last.save(), reader: null },
     );
-    this.#machine.dispatch({ type: 'spawned', rules }, this.#now);
-    return this.#machine;
+    this.#interpreter.dispatch({ type: 'spawned', rules }, this.#now);
+    return this.#interpreter;
   }
 
   #ended(match: FinishedMatch): void {

@@ -1,5 +1,5 @@
+import type { GameEvent } from '../facts/game-events.ts';
 import { describeEvent, spellOut } from '../games/describe.ts';
-import type { GameEvent } from '../lobby/game-events.ts';
 import { formatTable } from '../text/table.ts';
 import { plural, printable } from '../text/terminal.ts';
 import type { Summary } from './replay.ts';

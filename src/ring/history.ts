@@ -1,7 +1,7 @@
 import type { Cause } from '../lobby/causes.ts';
 import { isSetSince } from '../lobby/controls.ts';
+import type { Drift } from '../lobby/report.ts';
 import type { LobbyState } from '../lobby/state.ts';
-import type { Drift } from '../status/types.ts';
 import { MINUTE, SECOND } from '../text/duration.ts';
 
 const FIRST_DELAY = 30 * SECOND;

@@ -13,12 +13,13 @@ import { readJsonFile, readSmallFile } from '../control/small-file.ts';
 import { describeError, UserError } from '../errors.ts';
 import { type Controls, isHolder, isSet } from '../lobby/controls.ts';
 import { futureOrders } from '../lobby/explain.ts';
+import type { LobbyReport } from '../lobby/report.ts';
 import { readCpu } from '../process/cpu-time.ts';
 import { type Identity, isRunning } from '../process/family.ts';
 import { explainStart, explainStopped } from '../ring/explain.ts';
 import { mayStart } from '../ring/start.ts';
 import { formatTime } from '../text/time.ts';
-import type { LobbyReport, LobbyStatus, RingStatus } from './types.ts';
+import type { LobbyStatus, RingStatus } from './types.ts';
 
 /** What `stat/status` holds. */
 interface Posted extends Omit<LobbyReport, 'problems'> {
@@ -47,6 +48,14 @@ export function readLobbyStatus(lobby: MemberConfig, now = Date.now()): LobbySta
     state: 'stopped',
     ready: false,
     occupied: false,
+    supervised,
+    locked: Boolean(overrides.password ?? lobby.password),
+    leaving: false,
+    who: [],
+    boot: null,
+    query: null,
+    crash: null,
+    address: null,
     players: 0,
     bots: 0,
     capacity: lobby.capacity,

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { sessionOf } from '../config/lobby.ts';
 import { rulesOf } from '../config/rules.ts';
 import { describeError, UserError } from '../errors.ts';
 import type { Cause } from '../lobby/causes.ts';
@@ -13,8 +14,8 @@ import { Alarm } from './alarm.ts';
 import { Bulletin } from './bulletin.ts';
 import type { Checkpoint, Recovered, SavedRun } from './checkpoint.ts';
 import { Intake } from './intake.ts';
-import { launch, sessionOf } from './launch.ts';
-import { Machine } from './machine.ts';
+import { launch } from './launch.ts';
+import { LogInterpreter } from './log-interpreter.ts';
 import { beginRecording, type Recording, replayJournal } from './recording.ts';
 import type { Station, Tenant } from './station.ts';
 
@@ -33,13 +34,13 @@ export class Activation implements Tenant {
   readonly #bulletin: Bulletin;
   readonly #alarm = new Alarm(() => this.#station.guard(() => this.news()));
   #onEnd: ((outcome: Outcome) => void) | undefined;
-  #machine: Machine;
+  #machine: LogInterpreter;
   #run: LiveRun | undefined;
   #token: string | undefined;
   #cancel = new AbortController();
   #hasRun = false;
 
-  private constructor(station: Station, machine: Machine, onEnd: (outcome: Outcome) => void) {
+  private constructor(station: Station, machine: LogInterpreter, onEnd: (outcome: Outcome) => void) {
     this.#station = station;
     this.#machine = machine;
     this.#onEnd = onEnd;
@@ -51,7 +52,11 @@ export class Activation implements Tenant {
   static begin(station: Station, start: number, controls: Controls, onEnd: (outcome: Outcome) => void): Activation {
     const { config, history } = station;
     const state = activate(rulesOf(config), start, history.retryAt !== null, controls);
-    const activation = new Activation(station, new Machine({ game: config.game, session: '' }, state, {}), onEnd);
+    const activation = new Activation(
+      station,
+      new LogInterpreter({ game: config.game, session: '' }, state, {}),
+      onEnd,
+    );
     void activation.#launch();
     return activation;
   }

@@ -1,7 +1,7 @@
 import { isIdle } from '../lobby/presence.ts';
+import type { LobbyReport } from '../lobby/report.ts';
 import type { LobbyState } from '../lobby/state.ts';
 import { report, statFiles } from '../lobby/view.ts';
-import type { LobbyReport } from '../status/types.ts';
 import type { RunFacts } from './checkpoint.ts';
 import type { Station } from './station.ts';
 
@@ -28,7 +28,12 @@ export class Bulletin {
       station.placement.move(run.identity.pid, mode);
     }
     const name = (run?.session ?? station.config.session).replaceAll('\u00a0', ' ');
-    const facts = { name, ...report(state, now), pid: run?.identity.pid ?? null };
+    const facts = {
+      name,
+      ...report(state, now),
+      pid: run?.identity.pid ?? null,
+      port: station.config.ring?.port ?? null,
+    };
     station.writeStats({ status: { ...facts, identity: run?.identity, meter: run && station.placement.meter() } }, now);
     this.#announce({ ...facts, problems: station.problems.all });
   }

@@ -6,7 +6,7 @@ import type { Identity } from '../process/family.ts';
 import { type Frame, readJournal } from '../records/journal.ts';
 import type { ArchiveMark } from '../records/log-archive.ts';
 import type { Filing } from '../records/match-files.ts';
-import type { SavedMachine } from './machine.ts';
+import type { SavedInterpreter } from './log-interpreter.ts';
 
 const JOURNAL_VERSION = 1;
 
@@ -24,7 +24,7 @@ export interface RunFacts {
 
 export interface SavedRun extends RunFacts {
   lobby: LobbyState;
-  machine: SavedMachine;
+  machine: SavedInterpreter;
   log?: ArchiveMark;
   meter: Json;
 }

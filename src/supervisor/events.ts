@@ -1,6 +1,6 @@
-import type { GameEvent } from '../lobby/game-events.ts';
-import type { MatchRecord } from '../records/record.ts';
-import type { LobbyReport } from '../status/types.ts';
+import type { GameEvent } from '../facts/game-events.ts';
+import type { MatchRecord } from '../facts/record.ts';
+import type { LobbyReport } from '../lobby/report.ts';
 
 /** What a supervised lobby tells whoever runs it. */
 export type LobbyNews =

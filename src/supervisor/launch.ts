@@ -1,8 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseListen } from '../config/listen.ts';
-import type { LobbyConfig } from '../config/lobby.ts';
-import { fill } from '../config/placeholders.ts';
+import { type LobbyConfig, sessionOf, withPlaceholders } from '../config/lobby.ts';
 import { isWithin, makeDirectory } from '../directories.ts';
 import { orNothing, UserError } from '../errors.ts';
 import { findExecutable } from '../process/executable.ts';
@@ -10,27 +9,13 @@ import { RUN_VARIABLE } from '../process/family.ts';
 import { type Command, GameProcess } from '../process/game-process.ts';
 import { closeAll, closePipes, makePipes, type Pipes } from '../process/pipes.ts';
 
-export function sessionOf({ game, session }: LobbyConfig): string {
-  return game.launch?.session(session) ?? session;
-}
-
-function resolveCommand(config: LobbyConfig, words: readonly string[]): string[] {
-  const { ring, game, capacity, password, cwd, env } = config;
+function resolveCommand(config: LobbyConfig, which: 'exe' | 'prepare', found?: string): string[] {
+  const { ring, game, cwd, env, [which]: words } = withPlaceholders(config, 'on start');
   if (ring && isWithin(cwd, dirname(ring.dir))) orNothing(() => makeDirectory(cwd));
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new UserError(`workdir ${cwd} is not a directory`);
-  const host = ring && process.getBuiltinModule('node:os').hostname();
-  const values = {
-    name: sessionOf(config),
-    password,
-    capacity,
-    lobby: ring?.id,
-    port: ring?.port,
-    dir: ring?.dir,
-    host,
-  };
   // snap-gs had no placeholders, so a command line written for it is taken as it stands.
-  const [program, ...args] = ring || !game.launch ? words.map((word) => fill(word, values)) : words;
+  const [program, ...args] = found ? [found] : ring || !game.launch ? words : config[which];
   if (program === undefined)
     throw new UserError(`no program to run; give it with --exe, such as --exe=./server,--port,1234`);
   return [findExecutable(program, cwd, env.PATH ?? process.env.PATH), ...args];
@@ -39,7 +24,7 @@ function resolveCommand(config: LobbyConfig, words: readonly string[]): string[]
 /** The game's whole command line. Throws a UserError if its program cannot be found. */
 export function gameCommand(config: LobbyConfig): string[] {
   const { game, exe, cwd, password, logdir, listen } = config;
-  const argv = resolveCommand(config, exe.length === 0 && game.launch ? [game.launch.find(cwd)] : exe);
+  const argv = resolveCommand(config, 'exe', exe.length === 0 ? game.launch?.find(cwd) : undefined);
   const options = { session: sessionOf(config), password, records: logdir !== '', bind: parseListen(listen).bind };
   return [...argv, ...(game.launch?.args(options) ?? [])];
 }
@@ -59,11 +44,11 @@ export async function launch(
   const command = (argv: string[], more: NodeJS.ProcessEnv = {}): Command => ({
     argv,
     cwd: config.cwd,
-    env: { ...process.env, ...config.env, ...more, [RUN_VARIABLE]: token },
+    env: { ...process.env, ...withPlaceholders(config, 'on start').env, ...more, [RUN_VARIABLE]: token },
   });
   if (config.prepare.length > 0) {
     const { prepare } = await import('../process/prepare.ts');
-    await prepare(command(resolveCommand(config, config.prepare)), token, config.preparetimeout, cancel);
+    await prepare(command(resolveCommand(config, 'prepare')), token, config.preparetimeout, cancel);
   }
   const argv = gameCommand(config);
   let preload: Record<string, string> = {};

@@ -4,14 +4,14 @@ import type { LobbyState } from '../lobby/state.ts';
 import { isRunning, signalFamily } from '../process/family.ts';
 import { removePipes } from '../process/pipes.ts';
 import type { Recovered, RunFacts, SavedRun } from './checkpoint.ts';
-import { Machine } from './machine.ts';
+import { LogInterpreter } from './log-interpreter.ts';
 import { Output } from './output.ts';
 import type { Station } from './station.ts';
 
 /** One run's machine, wired to its logs and to the record writer. */
 export interface Recording {
   facts: RunFacts;
-  machine: Machine;
+  machine: LogInterpreter;
   output: Output;
 }
 
@@ -19,7 +19,7 @@ export function beginRecording(station: Station, facts: RunFacts, state: LobbySt
   const { game, password, logsize, logcap } = station.config;
   const { session, logdir } = facts;
   const output = new Output({ ...facts, password, logsize, logcap }, saved?.log);
-  const machine = new Machine(
+  const machine = new LogInterpreter(
     { game, session, password },
     state,
     {

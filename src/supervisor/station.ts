@@ -1,6 +1,7 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Flags, LobbyConfig } from '../config/lobby.ts';
+import type { LobbyConfig } from '../config/lobby.ts';
+import type { Settings } from '../config/settings.ts';
 import { readFlagDirectory, withOverrides } from '../control/flag-directory.ts';
 import { readHistory, writeHistory } from '../control/history.ts';
 import { LOCK_FILE } from '../control/lock.ts';
@@ -45,7 +46,7 @@ export class Station {
   tenant: Tenant | undefined;
   checkpointSize = 0;
   readonly #baseline: LobbyConfig;
-  #overrides: Partial<Flags>;
+  #overrides: Partial<Settings>;
   #placement: Placement | undefined;
   #watcher: Watcher | undefined;
   #detached = false;

@@ -4,13 +4,24 @@ import { quote } from './terminal.ts';
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
 
-const UNITS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR };
-const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|[u\u00b5\u03bc]s|ms|s|m|h)/gy;
+const UNITS: Record<string, number> = {
+  ns: 1e-6,
+  us: 1e-3,
+  µs: 1e-3,
+  μs: 1e-3,
+  ms: 1,
+  s: SECOND,
+  m: MINUTE,
+  h: HOUR,
+  d: DAY,
+};
+const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|[u\u00b5\u03bc]s|ms|s|m|h|d)/gy;
 /** Go's limit: what fits in a signed 64-bit count of nanoseconds. */
 export const LONGEST_DURATION = 2 ** 63 / 1e6;
 
-/** Milliseconds for a duration written as in Go: `1h30m`, `500ms`, `0`. */
+/** Milliseconds for a duration written as in Go, or in days: `1h30m`, `500ms`, `0`, `7d`. */
 export function parseDuration(text: string): number {
   const body = text.trim().replace(/^\+/, '');
   if (body === '0') return 0;

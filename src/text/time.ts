@@ -22,3 +22,16 @@ export function parseTime(text: string): number | undefined {
   const offset = (parts[8] === '-' ? -1 : 1) * (part(9) * 60 + part(10)) * 60_000;
   return wall === undefined ? undefined : wall + Math.round(part(7) * 1000) - offset;
 }
+
+const NEAR = 12 * 3_600_000;
+
+/** A moment in the reader's own zone: the time of day if it is near, and with the date if not. */
+export function localTime(ms: number, now: number): string {
+  const wall = new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString();
+  return Math.abs(ms - now) < NEAR ? wall.slice(11, 19) : `${wall.slice(0, 10)} ${wall.slice(11, 16)}`;
+}
+
+/** Stored sentences hold their times as `formatTime` writes them. This is such a sentence for a person to read. */
+export function withLocalTimes(sentence: string, now: number): string {
+  return sentence.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (time) => localTime(Date.parse(time), now));
+}

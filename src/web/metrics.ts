@@ -1,25 +1,16 @@
 import { Counter, Gauge, Registry } from 'prom-client';
+import type { Drift } from '../lobby/report.ts';
 import { freeSeats, ringIsFull } from '../status/seats.ts';
-import type { Drift, LobbyStateName, LobbyStatus, RingStatus } from '../status/types.ts';
+import { STATES } from '../status/states.ts';
+import type { LobbyStatus, RingStatus } from '../status/types.ts';
 
-// As records, so that the compiler asks for each new state and kind.
-const STATES = Object.keys({
-  starting: 0,
-  idle: 0,
-  occupied: 0,
-  match: 0,
-  stopping: 0,
-  respawning: 0,
-  stopped: 0,
-  down: 0,
-  failed: 0,
-  detached: 0,
-} satisfies Record<LobbyStateName, 0>);
+// As a record, so that the compiler asks for each new kind.
 const DRIFT_KINDS = Object.keys({
   'not-ready': 0,
   'unknown-leave': 0,
   'unseen-player': 0,
   garbled: 0,
+  'query-disagrees': 0,
 } satisfies Record<Drift['kind'], 0>);
 
 const PER_LOBBY: [name: string, help: string, value: (lobby: LobbyStatus) => number][] = [
@@ -53,7 +44,7 @@ export function formatMetrics(status: RingStatus, streams: number): Promise<stri
   for (const each of status.lobbies) {
     const { lobby } = each;
     info.set({ lobby, name: each.name, game: status.game }, 1);
-    for (const name of STATES) state.set({ lobby, state: name }, Number(each.state === name));
+    for (const name of Object.keys(STATES)) state.set({ lobby, state: name }, Number(each.state === name));
     for (const kind of DRIFT_KINDS) drift.set({ lobby, kind }, 0);
     for (const { kind, count } of each.drift) drift.inc({ lobby, kind }, count);
     if (each.since !== null) started.set({ lobby }, Date.parse(each.since) / 1000);

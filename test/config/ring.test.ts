@@ -24,7 +24,7 @@ test('lobbies get their own ports, names and overrides', () => {
     expect.stringMatching(/^9001 Lobby 2 /),
     `9004 League 5 4 {port} {port} \${HOME}`,
   ]);
-  expect(lobbies[0]).toMatchObject({ timeout: 900_000, ring: { brake: 15_000, holdertimeout: 54_000_000 } });
+  expect(lobbies[0]).toMatchObject({ timeout: 900_000, holdertimeout: 54_000_000, ring: { brake: 15_000 } });
 });
 
 test('a byte-order mark and CRLF change nothing', () => {
@@ -46,7 +46,7 @@ test.each([
   [`${BASE}lobbys = 3`, /lobbys: unknown key; the keys here are game, lobbies/],
   [`${BASE}lobbies = [1, 1]`, /lobbies: should be a count/],
   [`${BASE}lobbies = 1000`, /lobbies: should be .* 1 to 256/],
-  [`${BASE}capacity = "8"`, /capacity: should be a whole number from 1 to 100000, not "8"/],
+  [`${BASE}capacity = "8"`, /capacity: should be a whole number from 1 to 999999999, not "8"/],
   [`${BASE}[lobby.7]`, /lobby\.7: no such lobby/],
   [`${BASE}lobbies = 2\nport = 1\n[lobby.2]\nport = 1`, /lobbies 1 and 2 would both get 1/],
   [`${BASE}listen = ["nonsense"]`, /listen of lobby 1/],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { lobbyDefaults } from '../../src/config/defaults.ts';
+import { lobbyDefaults } from '../../src/config/lobby.ts';
 import { rulesOf } from '../../src/config/rules.ts';
 import { readFlagDirectory, withOverrides } from '../../src/control/flag-directory.ts';
 import { loadGame } from '../../src/games/load.ts';
@@ -63,4 +63,11 @@ test('the admin timeout depends on the game, the password and the ring', () => {
   const ring = { brake: 1, holdertimeout: 1 };
   expect([{}, { password: 'p' }, { ring }, { ring, password: 'p' }].map(minutes)).toEqual([15, 15, 15, 900]);
   expect(minutes({ game: loadGame('ddnet', '.'), ring, password: 'p' })).toBe(0);
+});
+
+test('a pidfile of two entries is rejected when it is read, not at the next start', () => {
+  const flagdir = scratch({ pidfile: 'main,busy\n' });
+  const problems = [];
+  expect(readFlagDirectory({ ...lobbyDefaults(loadGame('ddnet', '.')), flagdir }, {}, problems)).toEqual({});
+  expect(problems).toEqual([expect.stringMatching(/flag\/pidfile is rejected.*one entry, or three/)]);
 });

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readToml } from '../../src/config/toml.ts';
 import { bundledGames, loadGame } from '../../src/games/load.ts';
 import { parseExamples } from '../../src/games/profile/examples.ts';
 import { profileSchema } from '../../src/games/profile/schema.ts';
+import { readToml } from '../../src/input/toml.ts';
 import { Replay } from '../../src/replay/replay.ts';
 import { ROOT, read } from '../support/harness.ts';
 import { CAST } from './cast.ts';

@@ -54,6 +54,10 @@ describe('the engine', () => {
   });
 
   test('is not stalled by a pattern that backtracks without end', () => {
+    // As the command line does.
+    process
+      .getBuiltinModule('node:v8')
+      .setFlagsFromString('--enable-experimental-regexp_engine-on-excessive-backtracks');
     const read = reading(withRules([['life', '(?:\\w+ ?)+ waves']]));
     expect([read(`${'aaaa '.repeat(400)}!`), read('a b waves')]).toEqual([undefined, 'life']);
   });

@@ -34,7 +34,6 @@ test('plain pidfiles name the supervisor and the game, and go when they do', () 
 test('a pidfile that cannot be written is an error at first, and one warning later', () => {
   const dir = scratch({ file: '' });
   expect(() => open([join(dir, 'file/main')])).toThrow(/^pidfile ".*file\/main": /);
-  expect(() => open(['a', 'b'])).toThrow('one entry, or three');
   const warnings = [];
   const placement = open(['', join(dir, 'busy'), ''], warnings);
   put(join(dir, 'busy/in-the-way'), '');

@@ -14,7 +14,7 @@ test.each([
   ['0s', 0],
 ])('%s is %i ms', (text, ms) => expect(parseDuration(text)).toBe(ms));
 
-test.each(['', '900', '15 min', '15M', '1d', '-5s', '1,5s', '5m x', 'ms', '1e3s', '9999999999h'])(
+test.each(['', '900', '15 min', '15M', '1w', '-5s', '1,5s', '5m x', 'ms', '1e3s', '9999999999h'])(
   '%j is refused',
   (text) => {
     expect(() => parseDuration(text)).toThrow(/is not a duration; write it like 90s/);

@@ -1,39 +1,28 @@
 import { type Command, Option } from 'commander';
-import { lobbyDefaults } from '../../config/defaults.ts';
-import { FLAG_NAMES, FLAGS, type FlagName, parseCount, parseList } from '../../config/flags.ts';
-import type { Flags, LobbyConfig } from '../../config/lobby.ts';
+import { type LobbyConfig, lobbyDefaults } from '../../config/lobby.ts';
+import { collect, SETTINGS, type SettingName, settingsFrom } from '../../config/settings.ts';
 import { describeError, UserError } from '../../errors.ts';
 import { loadGame } from '../../games/load.ts';
-import type { LobbyReport } from '../../status/types.ts';
+import type { LobbyReport } from '../../lobby/report.ts';
 import type { LobbyNews } from '../../supervisor/events.ts';
 import { runLobby } from '../../supervisor/lobby.ts';
-import { parseDuration } from '../../text/duration.ts';
-import { parseSize } from '../../text/size.ts';
 import { configOption, examples } from '../options.ts';
 import { logNews, obeySignals } from '../signals.ts';
-
-/** Settings beyond snap-gs's, which the flag directory does not override. */
-const EXTRAS = {
-  game: ['name-or-path', 'a bundled game, or a profile (default: snapshot-vr)'],
-  capacity: ['count', "humans that make the lobby full (default: the game's)"],
-  'drain-timeout': ['duration', 'the longest that SIGTERM waits for players to leave (default: 30m)'],
-  prepare: ['program,arg...', 'a command to run before each start'],
-  'prepare-timeout': ['duration', 'its time limit (default: 15m)'],
-  logsize: ['size', 'text after which a log rotates (default: 32MB)'],
-  logcap: ['size', 'disk that all logs may take (default: 256MB)'],
-} as const;
 
 type Options = Record<string, string | true | undefined> & { config: string; member?: string; agones?: true };
 
 const variable = (flag: string): string => `SNAPGS_LOBBY_${flag.replace('-', '').toUpperCase()}`;
 
+const flagOf = (name: SettingName): string => SETTINGS[name].flag ?? name;
+
 export function configure(command: Command): void {
-  for (const name of FLAG_NAMES) {
-    const { shows, help } = FLAGS[name];
-    command.option(`--${name} ${shows ? `<${shows}>` : '[bool]'}`, help);
+  for (const name of settingsFrom('flag')) {
+    const { kind, help, default: otherwise } = SETTINGS[name];
+    const shown = typeof otherwise === 'string' && otherwise !== '' ? ` (default: ${otherwise})` : '';
+    command.option(`--${flagOf(name)} ${kind.shows ? `<${kind.shows}>` : '[bool]'}`, help + shown);
   }
-  for (const [name, [shows, help]] of Object.entries(EXTRAS)) command.option(`--${name} <${shows}>`, help);
   command
+    .option('--game <name-or-path>', 'a bundled game, or a profile (default: snapshot-vr)')
     .addOption(
       new Option('--member <lobby>', 'take the settings of this lobby of the ring in --config').conflicts('game'),
     )
@@ -67,7 +56,7 @@ export function configure(command: Command): void {
 
 /** The command line, then the environment, then the ring's config or the defaults. */
 async function configOf(options: Options): Promise<LobbyConfig> {
-  const given = <T>(flag: FlagName | keyof typeof EXTRAS, parse: (text: string) => T): T | undefined => {
+  const given = <T>(flag: string, parse: (text: string) => T): T | undefined => {
     const typed = options[flag.replace(/-(.)/, (_, letter: string) => letter.toUpperCase())];
     const text = typed ?? (process.env[variable(flag)] || undefined);
     try {
@@ -80,30 +69,10 @@ async function configOf(options: Options): Promise<LobbyConfig> {
     options.member === undefined
       ? lobbyDefaults(given('game', (name) => loadGame(name, '.')) ?? loadGame('snapshot-vr', '.'))
       : await member(options.config, options.member);
-  const flags: Partial<Flags> = {};
-  const take = <Name extends FlagName>(name: Name): void => {
-    flags[name] = given(name, FLAGS[name].parse) ?? base[name];
-  };
-  FLAG_NAMES.forEach(take);
-  return {
-    ...base,
-    ...flags,
-    capacity: given('capacity', parseCapacity) ?? base.capacity,
-    draintimeout: given('drain-timeout', parseDuration) ?? base.draintimeout,
-    prepare: given('prepare', parseList) ?? base.prepare,
-    preparetimeout: given('prepare-timeout', parseDuration) ?? base.preparetimeout,
-    logsize: given('logsize', parseSize) ?? base.logsize,
-    logcap: given('logcap', parseSize) ?? base.logcap,
-  };
+  return { ...base, ...collect(settingsFrom('flag'), (name) => given(flagOf(name), SETTINGS[name].kind.parse)) };
 }
 
 async function member(file: string, id: string): Promise<LobbyConfig> {
   const { findLobby, loadRing } = await import('../../config/ring.ts');
   return findLobby(loadRing(file), id);
-}
-
-function parseCapacity(text: string): number {
-  const count = parseCount(text);
-  if (count === 0) throw new UserError('a lobby needs at least 1 seat');
-  return count;
 }

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { parseCount } from '../../config/flags.ts';
 import { findLobby, loadRing } from '../../config/ring.ts';
 import { Watcher } from '../../control/watcher.ts';
 import { UserError } from '../../errors.ts';
+import { parseCount } from '../../input/kinds.ts';
 import { LogReader } from '../../records/log-reader.ts';
 import { printable } from '../../text/terminal.ts';
 import { argument, configOption, examples } from '../options.ts';

@@ -1,8 +1,9 @@
 import { getPriority, setPriority } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { parseHost } from '../../config/listen.ts';
 import { loadRing } from '../../config/ring.ts';
-import { parseHost, parsePort, type WebSettings, webSettings } from '../../config/web.ts';
+import { parsePort, type WebSettings, webSettings } from '../../config/web.ts';
 import { webhooks } from '../../config/webhook.ts';
 import { UserError } from '../../errors.ts';
 import { printable } from '../../text/terminal.ts';

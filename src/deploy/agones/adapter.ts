@@ -1,10 +1,10 @@
 import * as v from 'valibot';
 import type { LobbyConfig } from '../../config/lobby.ts';
 import { hasBuckets, loadSync } from '../../config/sync.ts';
-import { check, duration } from '../../config/toml.ts';
 import { UserError } from '../../errors.ts';
+import { check, duration } from '../../input/toml.ts';
 import { EXIT_UNWRITTEN } from '../../lobby/causes.ts';
-import type { LobbyReport } from '../../status/types.ts';
+import type { LobbyReport } from '../../lobby/report.ts';
 import { printable } from '../../text/terminal.ts';
 import { Lifecycle } from './lifecycle.ts';
 import { type Publisher, publish } from './publisher.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError } from '../../errors.ts';
-import type { LobbyReport } from '../../status/types.ts';
+import type { LobbyReport } from '../../lobby/report.ts';
 import { formatDuration, HOUR, SECOND } from '../../text/duration.ts';
 import { nextCall, type StateCall, seeLobby, seeServer, UNKNOWN } from './allocation.ts';
 import type { GameServer, Sidecar } from './sidecar.ts';

@@ -1,11 +1,11 @@
 import { basename, dirname, resolve } from 'node:path';
 import { stringify } from 'smol-toml';
 import * as v from 'valibot';
-import { fill } from '../../config/placeholders.ts';
 import type { RingConfig } from '../../config/ring.ts';
-import { readToml } from '../../config/toml.ts';
 import { UserError } from '../../errors.ts';
 import { bundledGames } from '../../games/load.ts';
+import { fill } from '../../input/placeholders.ts';
+import { readToml } from '../../input/toml.ts';
 
 export const CONFIG = 'lobbyring.toml';
 

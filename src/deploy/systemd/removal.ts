@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MemberConfig } from '../../config/lobby.ts';
-import type { RingConfig } from '../../config/ring.ts';
+import { lobbyDirectories, type RingConfig } from '../../config/ring.ts';
 import { clearOrder, readOrders, writeOrder } from '../../control/orders.ts';
 import { readJsonFile, replaceJsonFile } from '../../control/small-file.ts';
 import { UserError } from '../../errors.ts';
@@ -14,13 +14,7 @@ export function memberAt(config: RingConfig, id: number): MemberConfig {
   const like = config.lobbies.find(({ ring }) => ring.id === id) ?? config.lobbies[0];
   if (!like) throw new UserError(`${config.path} has no lobbies`);
   const dir = join(config.dir, String(id));
-  const [flagdir, specdir, statdir, logdir] = [
-    join(dir, 'flag'),
-    join(dir, 'spec'),
-    join(dir, 'stat'),
-    join(dir, 'log'),
-  ];
-  return { ...like, flagdir, specdir, statdir, logdir, ring: { ...like.ring, id, dir } };
+  return { ...like, ...lobbyDirectories(dir), ring: { ...like.ring, id, dir } };
 }
 
 /** Drains a lobby with a control rather than a signal: that has no time limit, and can be taken back. */

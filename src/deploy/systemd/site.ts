@@ -1,8 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { hostname } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import type { MemberConfig } from '../../config/lobby.ts';
-import { fill } from '../../config/placeholders.ts';
+import { type MemberConfig, withPlaceholders } from '../../config/lobby.ts';
 import type { RingConfig } from '../../config/ring.ts';
 import { type SystemdSettings, systemdSettings } from '../../config/systemd.ts';
 import { isWithin } from '../../directories.ts';
@@ -78,17 +76,13 @@ function checkPath(path: string): void {
   throw new UserError(`${quote(path, 200)} cannot stand in a unit; use a path with no quote, backslash, colon or $`);
 }
 
-function filled({ ring, capacity }: MemberConfig, text: string): string {
-  return fill(text, { lobby: ring.id, port: ring.port, dir: ring.dir, capacity, host: hostname() });
-}
-
 function findPrograms(lobby: MemberConfig, elsewhere: boolean): { file: string; searched: boolean }[] {
-  const { exe, prepare, game, cwd, env } = lobby;
+  const { exe, prepare, game, cwd, env } = withPlaceholders(lobby, 'on start');
   const find = (name: () => string | undefined, mayBeMissing: boolean) => {
     try {
       const program = name();
       if (program === undefined) return [];
-      return [{ file: findExecutable(filled(lobby, program), cwd, env.PATH), searched: !program.includes('/') }];
+      return [{ file: findExecutable(program, cwd, env.PATH), searched: !program.includes('/') }];
     } catch (error) {
       if (mayBeMissing && error instanceof UserError) return [];
       throw error;
@@ -103,8 +97,8 @@ function findPrograms(lobby: MemberConfig, elsewhere: boolean): { file: string; 
 
 /** Arguments that name files, such as a script or a .jar. */
 function namedFiles(lobby: MemberConfig): string[] {
-  return [...lobby.exe, ...lobby.prepare]
-    .map((text) => filled(lobby, text))
+  const { exe, prepare } = withPlaceholders(lobby, 'on start');
+  return [...exe, ...prepare]
     .filter((text) => text !== '' && !UNFIT.test(text))
     .map((text) => (isAbsolute(text) ? text : resolve(lobby.cwd, text)))
     .filter((path) => !isWithin(path, lobby.ring.dir) && existsSync(path));

@@ -1,4 +1,4 @@
-import type { Kill, Point } from '../../records/record.ts';
+import type { Kill, Point } from '../../facts/record.ts';
 import type { Groups } from './meanings.ts';
 import type { Roster } from './roster.ts';
 

@@ -1,6 +1,5 @@
-import { setFlagsFromString } from 'node:v8';
-import type { GameEvent } from '../../lobby/game-events.ts';
-import type { MatchFields } from '../../records/record.ts';
+import type { GameEvent } from '../../facts/game-events.ts';
+import type { MatchFields } from '../../facts/record.ts';
 import { stripColours, stripEscapes } from '../escapes.ts';
 import type { Json, LineReader, Stream } from '../game.ts';
 import { readKill } from './kills.ts';
@@ -11,9 +10,6 @@ import { readStamp } from './stamp.ts';
 
 /** No game says who is playing in a longer line, and the limit bounds the time that a pattern can take. */
 export const LONGEST_LINE = 8192;
-
-// Players write part of most lines. With this, V8 hands a pattern that backtracks too long to its linear-time engine.
-setFlagsFromString('--enable-experimental-regexp_engine-on-excessive-backtracks');
 
 interface Rule {
   means: Meaning[];

@@ -1,4 +1,4 @@
-import type { GameEvent } from '../../lobby/game-events.ts';
+import type { GameEvent } from '../../facts/game-events.ts';
 import type { Groups } from './meanings.ts';
 
 export type Player = {

@@ -1,9 +1,10 @@
 import { constants } from 'node:os';
 import * as v from 'valibot';
-import { command, duration, parsed, table, template, wholeNumber } from '../../config/toml.ts';
 import { describeError, UserError } from '../../errors.ts';
+import { SEATS } from '../../input/kinds.ts';
+import { command, duration, parsed, table, template, wholeNumber } from '../../input/toml.ts';
 import { quote } from '../../text/terminal.ts';
-import type { Stream } from '../game.ts';
+import { PACKET_PROTOCOLS, type Query, type Stream } from '../game.ts';
 import { MEANINGS, type Meaning, TIME_GROUPS } from './meanings.ts';
 
 function checkPattern(source: string): string {
@@ -51,6 +52,16 @@ function checkSignal(name: string): NodeJS.Signals {
   throw new UserError(`${quote(name)} is not a signal; write it like "SIGINT"`);
 }
 
+function checkProtocol(name: string): Query['protocol'] {
+  const plain = [...PACKET_PROTOCOLS, 'tcp', 'console'] as const;
+  const type = /^gamedig:([\w-]+)$/.exec(name)?.[1];
+  const protocol = type ? (`gamedig:${type}` as const) : plain.find((known) => known === name);
+  if (protocol) return protocol;
+  throw new UserError(`${quote(name)} is not one of ${plain.join(', ')}, or gamedig:TYPE`);
+}
+
+const offset = v.optional(wholeNumber(-65_534, 65_534), 0);
+
 /** One of some words, or a list of them. */
 function words<W extends string>(known: readonly W[]): v.GenericSchema<W | W[], W[]> {
   const message = (issue: v.BaseIssue<unknown>): string => `${issue.received} is not one of ${known.join(', ')}`;
@@ -87,7 +98,7 @@ export const profileSchema = table({
   name: v.optional(v.pipe(v.string(), v.regex(/^[\w.-]{1,64}$/, 'should be letters, digits, ".", "_" and "-"'))),
   title: v.optional(v.string()),
   evidence: v.optional(v.picklist(['server', 'log', 'reported', 'untested']), 'untested'),
-  capacity: v.optional(wholeNumber(1, 10_000), 16),
+  capacity: v.optional(SEATS.schema, 16),
   streams: v.optional(words<Stream>(['stdout', 'stderr']), ['stdout', 'stderr']),
   terminal: flag,
   console: flag,
@@ -103,6 +114,19 @@ export const profileSchema = table({
       command: v.optional(v.string()),
       signal: v.optional(parsed(checkSignal), 'SIGTERM'),
       grace: v.optional(duration, '10s'),
+    }),
+    {},
+  ),
+  arrival: v.optional(duration, '30s'),
+  say: v.optional(v.pipe(v.string(), v.includes('{text}', 'should hold {text}, as in "say {text}"'))),
+  connect: v.optional(v.pipe(v.string(), v.includes('{address}', 'should hold {address}, as in "connect {address}"'))),
+  query: v.optional(table({ protocol: parsed(checkProtocol), offset, command: v.optional(v.string()) })),
+  rcon: v.optional(table({ offset })),
+  wake: v.optional(
+    table({
+      transport: v.optional(v.picklist(['udp', 'tcp'])),
+      join: v.optional(parsed(checkPattern)),
+      patience: v.optional(duration),
     }),
     {},
   ),

@@ -16,6 +16,13 @@ export const snapshotVr: Game = {
   stop: { signal: 'SIGTERM', grace: 10 * SECOND },
   readyTimeout: 3 * MINUTE,
   adminTimeout: 15 * MINUTE,
+  arrival: 30 * SECOND,
+  logs: { ready: true, players: true },
+  query: undefined,
+  wake: {},
+  rcon: undefined,
+  say: undefined,
+  connect: undefined,
   init: {
     command: [],
     port: 27002,

@@ -1,5 +1,5 @@
-import type { GameEvent } from '../../lobby/game-events.ts';
-import type { Kill, MatchFields, Point } from '../../records/record.ts';
+import type { GameEvent } from '../../facts/game-events.ts';
+import type { Kill, MatchFields, Point } from '../../facts/record.ts';
 import { matchTime } from './match-time.ts';
 
 type Fields = Record<string, unknown>;

@@ -1,5 +1,5 @@
 import type { DuckDBAppender } from '@duckdb/node-api';
-import type { Kill, MatchRecord, Point } from '../../records/record.ts';
+import type { Kill, MatchRecord, Point } from '../../facts/record.ts';
 import type { Origin } from '../origin.ts';
 import type { FoundFile } from '../scan.ts';
 import { hasHumans, killKind, type Tally } from '../tally.ts';

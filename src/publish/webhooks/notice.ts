@@ -1,4 +1,4 @@
-import type { Drift } from '../../status/types.ts';
+import type { Drift } from '../../lobby/report.ts';
 
 /** What a webhook is told. In the `json` format, this is the request's body. */
 export type Notice = {

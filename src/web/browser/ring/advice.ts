@@ -1,7 +1,7 @@
 import { freeSeats, ringIsFull } from '../../../status/seats.ts';
+import { STATES } from '../../../status/states.ts';
 import type { RingStatus } from '../../../status/types.ts';
 import { plural } from '../../../text/terminal.ts';
-import { isOff } from './states.ts';
 
 export interface Advice {
   title: string;
@@ -25,7 +25,7 @@ export function advise(status: RingStatus, locked: readonly number[]): Advice {
   if (ringIsFull(status)) return { title: 'Every lobby is full', detail: 'A seat opens when someone leaves' };
   const coming = status.lobbies.find(({ state }) => state === 'starting' || state === 'respawning');
   if (coming) return { title: `${coming.name} is starting`, detail: 'Its seats open when it is ready' };
-  if (status.lobbies.every(({ state }) => isOff(state))) {
+  if (status.lobbies.every(({ state }) => !STATES[state].active)) {
     return { title: 'No lobby is running', detail: 'There is nothing to join just now' };
   }
   return { title: 'No seat is free', detail: 'Each lobby says what it waits for' };

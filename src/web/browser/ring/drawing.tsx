@@ -1,7 +1,7 @@
+import { STATES } from '../../../status/states.ts';
 import type { LobbyStatus } from '../../../status/types.ts';
 import { plural } from '../../../text/terminal.ts';
 import { arc, arrow, at, layout, SIZE } from './geometry.ts';
-import { isOff, STATES } from './states.ts';
 
 /** Past this, seats are drawn as one gauge and not one by one. */
 const MOST_SEATS = 24;
@@ -22,7 +22,7 @@ export function RingDrawing({ lobbies }: { lobbies: LobbyStatus[] }) {
   }
   const ring = layout(lobbies.length);
   const players = lobbies.reduce((sum, lobby) => sum + lobby.players, 0);
-  const running = lobbies.filter(({ state }) => !isOff(state)).length;
+  const running = lobbies.filter(({ state }) => STATES[state].active).length;
   // With no lobby at the very bottom, the ring ends sooner there.
   const lowest = Math.max(
     ring.orbit + 12,
@@ -66,7 +66,7 @@ export function RingDrawing({ lobbies }: { lobbies: LobbyStatus[] }) {
 /** One lobby, drawn with a radius of 60. */
 function Disc({ lobby, small }: { lobby: LobbyStatus; small: boolean }) {
   const { label, tone } = STATES[lobby.state];
-  const off = isOff(lobby.state);
+  const off = !STATES[lobby.state].active;
   return (
     <g class={`disc ${tone} ${off ? 'off' : ''} ${tone === 'amber' ? 'changing' : ''}`}>
       <title>{`${lobby.name}: ${label}, ${lobby.players} of ${lobby.capacity} seats taken`}</title>

@@ -1,8 +1,8 @@
+import { STATES } from '../../../status/states.ts';
 import type { LobbyStatus } from '../../../status/types.ts';
 import { plural } from '../../../text/terminal.ts';
 import { lapse, minutes } from '../format.ts';
 import { site } from '../site.ts';
-import { isOff, STATES } from './states.ts';
 
 export function LobbyCard({ lobby, now }: { lobby: LobbyStatus; now: number }) {
   const { label, tone } = STATES[lobby.state];
@@ -16,7 +16,11 @@ export function LobbyCard({ lobby, now }: { lobby: LobbyStatus; now: number }) {
     ['Watches', lobby.watches !== null && `lobby ${lobby.watches}`],
   ];
   return (
-    <li class={`lobby ${tone} ${isOff(lobby.state) ? 'off' : ''}`} data-lobby={lobby.lobby} data-state={lobby.state}>
+    <li
+      class={`lobby ${tone} ${!STATES[lobby.state].active ? 'off' : ''}`}
+      data-lobby={lobby.lobby}
+      data-state={lobby.state}
+    >
       <header>
         <span class="number" aria-hidden="true">
           {lobby.lobby}

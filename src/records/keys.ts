@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { ArchiveName } from '../records/names.ts';
 import { formatTime, utcTime } from '../text/time.ts';
+import type { ArchiveName } from './names.ts';
 
 /** A lobby's prefix becomes a directory in MinIO and in a mirror, where a name may have 255 bytes. */
 const LONGEST_PREFIX = 200;

@@ -1,11 +1,11 @@
+import type { GameEvent } from '../facts/game-events.ts';
 import type { Game, Json, LineReader, Stream } from '../games/game.ts';
-import type { GameEvent } from '../lobby/game-events.ts';
 import type { Effect, LobbyEvent, LobbyState } from '../lobby/state.ts';
 import { step } from '../lobby/step.ts';
 import { type HalfLine, LineSplitter } from '../process/lines.ts';
 import { type FinishedMatch, MatchBook, type SavedBook } from '../records/match-book.ts';
 
-export interface MachineSettings {
+export interface InterpreterSettings {
   game: Game;
   session: string;
   /** Hidden in every line that is passed on. */
@@ -14,7 +14,7 @@ export interface MachineSettings {
   undated?: boolean;
 }
 
-export interface MachineListener {
+export interface InterpreterListener {
   /** Every line but the profile's noise. `events` is undefined for one that the profile does not know. */
   line?(stream: Stream, text: string, events: readonly GameEvent[] | undefined, now: number): void;
   /** Every match that ends, also one without kills. */
@@ -23,7 +23,7 @@ export interface MachineListener {
   dropped?(stream: Stream): void;
 }
 
-export interface SavedMachine {
+export interface SavedInterpreter {
   reader: Json;
   book: SavedBook;
   halves: Record<Stream, HalfLine>;
@@ -33,18 +33,23 @@ export interface SavedMachine {
  * From one run's output to the lobby's state and its matches, with no I/O and no clock. Live supervision, crash
  * recovery and replay are this machine fed from different places.
  */
-export class Machine {
+export class LogInterpreter {
   state: LobbyState;
   /** What `step` has asked for and nobody has done yet. */
   readonly effects: Exclude<Effect, { type: 'close-match' }>[] = [];
-  readonly #settings: MachineSettings;
-  readonly #listener: MachineListener;
+  readonly #settings: InterpreterSettings;
+  readonly #listener: InterpreterListener;
   readonly #reader: LineReader;
   readonly #book: MatchBook;
   readonly #splitters: Record<Stream, LineSplitter>;
   #now = 0;
 
-  constructor(settings: MachineSettings, state: LobbyState, listener: MachineListener, saved?: SavedMachine) {
+  constructor(
+    settings: InterpreterSettings,
+    state: LobbyState,
+    listener: InterpreterListener,
+    saved?: SavedInterpreter,
+  ) {
     this.state = state;
     this.#settings = settings;
     this.#listener = listener;
@@ -88,7 +93,7 @@ export class Machine {
   }
 
   /** To be turned into JSON at once: it shares the match in progress. */
-  save(): SavedMachine {
+  save(): SavedInterpreter {
     const halves = { stdout: this.#splitters.stdout.save(), stderr: this.#splitters.stderr.save() };
     return { reader: this.#reader.save(), book: this.#book.save(), halves };
   }

@@ -1,4 +1,4 @@
-import type { Kill, MatchFields, Score } from '../records/record.ts';
+import type { Kill, MatchFields, Score } from './record.ts';
 
 /** What a line of a game's log means. */
 export type GameEvent =

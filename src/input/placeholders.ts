@@ -1,6 +1,6 @@
 import { UserError } from '../errors.ts';
 
-const NAMES = ['lobby', 'port', 'capacity', 'dir', 'host', 'name', 'password'] as const;
+const NAMES = ['lobby', 'port', 'capacity', 'dir', 'host', 'name', 'password', 'rconpassword'] as const;
 /** `${word}` is left to a shell, and `{{word}}` stands for a literal `{word}`. */
 const PLACEHOLDER = /\{(\{[a-z]+\})\}|(?<!\$)\{([a-z]+)\}/gi;
 

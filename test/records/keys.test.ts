@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { objectKey, parseKey } from '../../src/publish/keys.ts';
 import { headerText } from '../../src/publish/store.ts';
+import { objectKey, parseKey } from '../../src/records/keys.ts';
 import { parseName } from '../../src/records/names.ts';
 
 const name = parseName('2022-09-01T19_05_09Z-match.json.gz');

@@ -1,0 +1,2 @@
+. test/system/setup/games.sh
+. test/system/setup/guest.sh
