@@ -5,7 +5,7 @@ import * as v from 'valibot';
 import type { RingConfig } from '../config/ring.ts';
 import type { Archive } from '../matches/archive.ts';
 import type { Filter } from '../matches/types.ts';
-import { anonymousMatch, anonymousRow } from './anonymous.ts';
+import { anonymousMatch, anonymousRow } from './anonymous-records.ts';
 import { LEADERS, type MatchesPage, type Names, PAGE_SIZE, type PlayersPage } from './record-data.ts';
 
 /** Queries run one at a time, so that a crowd of visitors costs one query's memory. This many may wait. */
