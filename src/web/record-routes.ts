@@ -47,7 +47,7 @@ function parseQuery(c: Context, anonymous: boolean): Query {
   return { ...result.output, filter: { since, until, lobby, arena, player } };
 }
 
-export function recordRoutes(config: RingConfig, anonymous: boolean): Hono {
+export function recordRoutes(config: RingConfig, anonymous: boolean): Hono & { close(): void } {
   let opened: Promise<Archive> | undefined;
   let last: Promise<unknown> = Promise.resolve();
   let waiting = 0;
@@ -138,5 +138,7 @@ export function recordRoutes(config: RingConfig, anonymous: boolean): Hono {
       c.json(await archive.activity(filter, { timezone, bots: Boolean(bots) })),
     ),
   );
-  return routes;
+  // Queries that are waiting their turn still get their answers.
+  const close = (): void => void last.then(async () => (await opened)?.close()).catch(() => {});
+  return Object.assign(routes, { close });
 }

@@ -20,9 +20,41 @@ export function amend({ path, query }: Route, values: Values): string {
   return link(path, { ...Object.fromEntries(query), ...values });
 }
 
-export function go(href: string): void {
-  history.pushState(null, '', href);
+/** What each entry of the browser's history holds. */
+interface Entry {
+  /** The address before it. */
+  from?: string;
+  /** How far it was scrolled when it was left. */
+  top?: number;
+}
+
+const entry = (): Entry => history.state ?? {};
+
+/** With `replace`, Back passes over what is shown now. */
+export function go(href: string, replace = false): void {
+  if (replace || new URL(href, root).href === location.href) history.replaceState({ from: entry().from }, '', href);
+  else {
+    history.replaceState({ ...entry(), top: scrollY }, '');
+    history.pushState({ from: location.href }, '', href);
+  }
   dispatchEvent(new PopStateEvent('popstate'));
+}
+
+/** A link to a view, with the filters and page that it had if the visitor has come from there. */
+export function backTo(path: string): string {
+  const from = new URL(entry().from ?? location.href);
+  return from.pathname === link(path) ? from.pathname + from.search : link(path);
+}
+
+/** The browser gives up on a page that is still too short, as one is until its data has come. */
+function scrollWhenTall(top: number): ResizeObserver {
+  const observer = new ResizeObserver(() => {
+    if (document.documentElement.scrollHeight - innerHeight < top) return;
+    scrollTo(0, top);
+    observer.disconnect();
+  });
+  observer.observe(document.body);
+  return observer;
 }
 
 function current(): Route {
@@ -37,6 +69,7 @@ function place({ pathname, searchParams }: URL): string {
 function follow(event: MouseEvent): void {
   const anchor = event.target instanceof Element ? event.target.closest('a') : null;
   if (!anchor || event.button !== 0 || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  if (!anchor.href.startsWith(root.href) || anchor.hasAttribute('data-leave')) return;
   event.preventDefault();
   const moved = place(new URL(anchor.href)) !== place(new URL(location.href));
   go(anchor.href);
@@ -49,7 +82,13 @@ function follow(event: MouseEvent): void {
 export function useRoute(): Route {
   const [route, setRoute] = useState(current);
   useEffect(() => {
-    const update = (): void => setRoute(current());
+    let scrolling: ResizeObserver | undefined;
+    const update = (): void => {
+      setRoute(current());
+      const { top } = entry();
+      scrolling?.disconnect();
+      scrolling = top ? scrollWhenTall(top) : undefined;
+    };
     addEventListener('popstate', update);
     addEventListener('click', follow);
     return () => {

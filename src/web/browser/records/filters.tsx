@@ -37,7 +37,7 @@ export function isFiltered({ query }: Route): boolean {
 
 export function NoMatches({ route }: { route: Route }) {
   if (!isFiltered(route)) {
-    return <Empty title="No matches yet">A match is recorded when it ends, if it had at least one kill.</Empty>;
+    return <Empty title="No matches yet">A match is recorded when it ends, if it had a kill or a score.</Empty>;
   }
   return (
     <Empty title="Nothing fits these filters">
@@ -55,8 +55,8 @@ export function Filters({
   const names = useFetched<Names>(link('data/names'), edition).data;
   const [open, setOpen] = useState(false);
   const value = (key: Key): string => route.query.get(key) ?? '';
-  const apply = (key: Key, text: string): void => {
-    if (text !== value(key)) go(amend(route, { [key]: text, page: '' }));
+  const apply = (key: Key, text: string, replace = false): void => {
+    if (text !== value(key)) go(amend(route, { [key]: text, page: '' }), replace);
   };
   const select = (key: Key, label: string, options: string[] = []) =>
     key !== without && (
@@ -80,7 +80,7 @@ export function Filters({
         type={type}
         value={value(key)}
         placeholder={placeholder}
-        onCommit={(text) => apply(key, text)}
+        onCommit={(text, again) => apply(key, text, again)}
       />
     </label>
   );
@@ -111,19 +111,34 @@ interface FieldProps {
   type: 'date' | 'text';
   value: string;
   placeholder: string | undefined;
-  onCommit(text: string): void;
+  /** `again` if the visitor is still typing the same date. */
+  onCommit(text: string, again: boolean): void;
 }
 
 /** Takes the route's value only when that changes, or each live update would wipe what is being typed. */
 function Field({ name, type, value, placeholder, onCommit }: FieldProps) {
   const element = useRef<HTMLInputElement>(null);
+  const typed = useRef<string | undefined>(undefined);
   useEffect(() => {
-    if (element.current && element.current.value !== value) element.current.value = value;
+    if (value === typed.current) return;
+    typed.current = undefined;
+    if (element.current) element.current.value = value;
   }, [value]);
-  const common = { id: name, ref: element, onChange: () => onCommit(element.current?.value ?? '') };
-  return type === 'date' ? (
-    <input {...common} type="date" />
-  ) : (
-    <input {...common} type="search" placeholder={placeholder} />
+  if (type === 'text') {
+    const commit = (): void => onCommit(element.current?.value ?? '', false);
+    return <input id={name} ref={element} type="search" placeholder={placeholder} onChange={commit} />;
+  }
+  // A date changes with each digit: on the way to 2024, its year is 0002, 0020 and 0202.
+  const commit = ({ currentTarget: input }: { currentTarget: HTMLInputElement }): void => {
+    if (!input.validity.valid || input.value === value) return;
+    const again = typed.current !== undefined;
+    typed.current = input.value;
+    onCommit(input.value, again);
+  };
+  const done = (): void => {
+    typed.current = undefined;
+  };
+  return (
+    <input id={name} ref={element} type="date" min="1970-01-01" max="9999-12-31" onChange={commit} onBlur={done} />
   );
 }

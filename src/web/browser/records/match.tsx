@@ -2,7 +2,7 @@ import type { MatchDetail, ScoreboardRow } from '../../../matches/types.ts';
 import { Await, useFetched } from '../fetched.tsx';
 import { minutes, moment } from '../format.ts';
 import { Heading, Panel } from '../parts.tsx';
-import { link } from '../route.ts';
+import { backTo, link } from '../route.ts';
 import { site } from '../site.ts';
 import type { ViewProps } from './filters.tsx';
 import { PlayerName, Score, teamTone } from './names.tsx';
@@ -13,7 +13,7 @@ export function MatchView({ route, edition }: ViewProps) {
   const fetched = useFetched<MatchDetail>(link(`data/${route.path}`), edition);
   return (
     <>
-      <a class="back" href={link('matches')}>
+      <a class="back" href={backTo('matches')}>
         ← Matches
       </a>
       <Await the={fetched}>{(match) => <Match match={match} />}</Await>
