@@ -1,8 +1,18 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { UserError } from '../errors.ts';
+import { orNothing, UserError } from '../errors.ts';
 
+const CONFIG = 'lobbyring.toml';
+
+/** Its value is a file's path. That is the bare name only when none was given, which has `findHost` search. */
 export function configOption(): Option {
-  return new Option('-c, --config <file>', "the ring's config").default('lobbyring.toml');
+  return new Option('-c, --config <path>', "a ring's or a host's config, or its directory")
+    .default(CONFIG)
+    .argParser((path) => {
+      const file = orNothing(() => statSync(path).isDirectory()) ? join(path, CONFIG) : path;
+      return file === CONFIG ? `./${file}` : file;
+    });
 }
 
 export function examples(command: Command, ...lines: string[]): Command {

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import * as v from 'valibot';
 import { describeError, UserError } from '../errors.ts';
 import type { Game } from '../games/game.ts';
-import { loadGame } from '../games/load.ts';
+import { gameFromProfile, loadGame } from '../games/load.ts';
 import { fill } from '../input/placeholders.ts';
 import { check, duration, readToml, table, wholeNumber } from '../input/toml.ts';
 import { parseListen } from './listen.ts';
@@ -17,15 +17,32 @@ const MOST_LOBBIES = 256;
 const SECTIONS = ['schedule', 'sync', 'web', 'webhook', 'systemd', 'nomad'] as const;
 type SectionName = (typeof SECTIONS)[number];
 
-export interface RingConfig {
+/** A config file's tables: a ring's or a host's. */
+export interface Sections {
   /** The config file. */
   path: string;
+  sections: Partial<Record<SectionName, unknown>>;
+}
+
+export type Toml = Record<string, unknown>;
+
+/** All that a ring's files said, as plain data. The same ring can be made from it when they have changed. */
+export interface RingSource {
+  path: string;
+  data: Toml;
+  /** The operator's own profile. */
+  profile?: Toml;
+  /** What its host sets for all rings. */
+  shared?: Toml;
+}
+
+export interface RingConfig extends Sections {
   /** The state directory, which holds one directory a lobby. */
   dir: string;
   game: Game;
   /** In ring order. */
   lobbies: MemberConfig[];
-  sections: Partial<Record<SectionName, unknown>>;
+  source: RingSource;
 }
 
 const lobbyNumber = wholeNumber(1, 9999);
@@ -53,23 +70,46 @@ const schema = table({
   ...v.entriesFromList(SECTIONS, v.optional(v.unknown())),
 });
 
-export function loadRing(file: string): RingConfig {
-  const path = resolve(file);
+export function readConfigFile(path: string): Toml {
   if (!existsSync(path)) {
     throw new UserError(`${path} does not exist; write one with "lobbyring init GAME", or name another with --config`);
   }
-  const data = readToml(path, schema);
+  return readToml(path, v.record(v.string(), v.unknown()));
+}
+
+export function loadRing(file: string, shared?: Toml): RingConfig {
+  const path = resolve(file);
+  const data = readConfigFile(path);
+  if ('rings' in data) throw new UserError(`${path} is a host; name one of its rings' directories with --config`);
+  return ringFrom({ path, data, shared });
+}
+
+/** The ring's keys with its host's. Its own win, but a host's webhooks are sent as well as its own. */
+export function effectiveData({ data, shared }: RingSource): Toml {
+  const merged = { ...shared, ...data };
+  const [common, own] = [shared?.webhook, data.webhook];
+  if (!Array.isArray(common) || !Array.isArray(own)) return merged;
+  return { ...merged, webhook: [...common.filter((hook) => !own.some((each) => each?.url === hook?.url)), ...own] };
+}
+
+/** A profile that the source does not hold is read from its file. */
+export function ringFrom(source: RingSource): RingConfig {
+  const { path } = source;
+  const data = check(path, schema, effectiveData(source));
   const stray = Object.keys(data.lobby).find((key) => !data.lobbies.some((id) => String(id) === key));
   if (stray !== undefined) {
     throw new UserError(`${path}: lobby.${stray}: no such lobby; add it to "lobbies", or remove the table`);
   }
   try {
-    const game = loadGame(data.game, dirname(path));
+    const own = /\/|\.toml$/i.test(data.game) ? resolve(dirname(path), data.game) : undefined;
+    const game = own && source.profile ? gameFromProfile(source.profile, own) : loadGame(data.game, dirname(path));
+    const profile = own === undefined ? undefined : (source.profile ?? readConfigFile(own));
     const dir = resolve(dirname(path), data.dir);
     const lobbies = data.lobbies.map((id) => member(data, id, game, dirname(path), join(dir, String(id))));
     checkPorts(lobbies);
     for (const lobby of lobbies) checkMember(lobby);
-    return { path, dir, game, lobbies, sections: Object.fromEntries(SECTIONS.map((name) => [name, data[name]])) };
+    const sections = Object.fromEntries(SECTIONS.map((name) => [name, data[name]]));
+    return { path, dir, game, lobbies, sections, source: { ...source, profile } };
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${path}: ${error.message}`) : error;
   }
@@ -128,7 +168,7 @@ function checkPorts(lobbies: readonly MemberConfig[]): void {
 }
 
 /** One feature's table, checked by that feature's schema. Undefined if the config has none. */
-export function section<T>(config: RingConfig, name: SectionName, schema: v.GenericSchema<unknown, T>): T | undefined {
+export function section<T>(config: Sections, name: SectionName, schema: v.GenericSchema<unknown, T>): T | undefined {
   const data = config.sections[name];
   if (data === undefined) return undefined;
   return check(config.path, v.record(v.string(), schema), { [name]: data })[name];

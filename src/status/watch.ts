@@ -1,12 +1,17 @@
+import type { HostConfig } from '../config/host.ts';
 import type { RingConfig } from '../config/ring.ts';
 import { SYNC_PROBLEM_FILE } from '../control/problems.ts';
 import { type Target, Watcher } from '../control/watcher.ts';
 
 /** Calls back when a ring's status may have changed. A supervisor that is killed changes no file, and goes unheard. */
-export function watchRing(config: RingConfig, onChange: () => void): { close(): void } {
+export function watchRing(config: Pick<RingConfig, 'lobbies'>, onChange: () => void): { close(): void } {
   const targets = config.lobbies.flatMap(({ specdir, flagdir, statdir, logdir }): Target[] => [
     ...[specdir, flagdir, statdir].map((path) => ({ path, accepts: () => true })),
     { path: logdir, accepts: (name) => name === SYNC_PROBLEM_FILE },
   ]);
   return new Watcher(targets, onChange);
+}
+
+export function watchHost({ rings }: HostConfig, onChange: () => void): { close(): void } {
+  return watchRing({ lobbies: rings.flatMap(({ lobbies }) => lobbies) }, onChange);
 }

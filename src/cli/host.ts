@@ -1,0 +1,14 @@
+import { findHost, type Host } from '../host/find.ts';
+import { printable } from '../text/terminal.ts';
+
+export function warn(message: string): void {
+  for (const line of message.split('\n')) console.error(`lobbyring: warning: ${printable(line)}`);
+}
+
+/** What a command acts on, from its `--config`. It warns of files that differ from what runs, and of broken rings. */
+export function openHost(config: string): Host {
+  const host = findHost(config);
+  for (const warning of host.warnings) warn(warning);
+  for (const { name, fault } of host.broken) warn(`${name} is left out: ${fault}`);
+  return host;
+}

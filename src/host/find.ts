@@ -1,0 +1,134 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { CONFIG_FILE, type HostConfig, loadHost } from '../config/host.ts';
+import { readJsonFile } from '../control/small-file.ts';
+import { UserError } from '../errors.ts';
+import {
+  ETC_DIR,
+  type Installation,
+  installations,
+  installedFrom,
+  installedHost,
+  isDenied,
+  SOURCE_FILE,
+} from './installed.ts';
+import { hostInNote, isSamePath, noteBeside, noteInside, type RunningNote, readNote } from './running.ts';
+
+/** What a command acts on. While it runs, this is the config that it runs, whatever the files say by now. */
+export interface Host extends HostConfig {
+  /** The config that the operator edits. For a lone ring under systemd, `path` is the installed copy. */
+  file: string;
+  runner?: { kind: 'up'; note: RunningNote } | { kind: 'systemd'; rings: Installation[] };
+  /** How the files differ from what runs. */
+  warnings: string[];
+}
+
+/** The path that `--config` gives. Without one: the nearest config here or above, or else the one that is installed. */
+export function findConfig(given = CONFIG_FILE, etc = ETC_DIR): string {
+  if (given !== CONFIG_FILE) return resolve(given);
+  for (let dir = process.cwd(); ; dir = dirname(dir)) {
+    const path = join(dir, CONFIG_FILE);
+    if (existsSync(path) || readNote(noteBeside(path))) return path;
+    if (dir === '/') break;
+  }
+  const sources = [...new Set(installations(etc).map(({ source, host }) => host?.source ?? source))];
+  if (sources.length <= 1) return sources[0] ?? resolve(given);
+  throw new UserError(
+    `there is no ${CONFIG_FILE} here, and several are installed; give --config with one of ${sources.join(', ')}`,
+  );
+}
+
+export function findHost(given = CONFIG_FILE, etc = ETC_DIR): Host {
+  const file = findConfig(given, etc);
+  const written = attempt(file);
+  const found = underUp(file, written) ?? underSystemd(file, written, etc);
+  if (found) return found;
+  if (written instanceof UserError) throw written;
+  return { ...written, file, warnings: [] };
+}
+
+type Written = HostConfig | UserError;
+
+function attempt(file: string): Written {
+  try {
+    return loadHost(file);
+  } catch (error) {
+    if (error instanceof UserError) return error;
+    throw error;
+  }
+}
+
+function underUp(file: string, written: Written): Host | undefined {
+  // The note beside the config is missing where `up` cannot write there.
+  const dirs = written instanceof UserError ? [join(dirname(file), 'state')] : written.rings.map(({ dir }) => dir);
+  for (const path of [noteBeside(file), ...dirs.map(noteInside)]) {
+    const note = readNote(path);
+    const running = note && hostInNote(note, file);
+    if (!running) continue;
+    const warnings = differences(running, written, (name) => running.rings.find((ring) => ring.name === name)?.source);
+    return { ...running, file, runner: { kind: 'up', note }, warnings };
+  }
+  if (written instanceof UserError) return undefined;
+  for (const { path, dir } of written.rings) {
+    const other = readNote(noteInside(dir))?.rings.find((ring) => isSamePath(ring.dir, dir))?.source.path;
+    if (other === undefined || isSamePath(other, path)) continue;
+    throw new UserError(
+      `${path} and ${other} both keep their state in ${dir}, and the second is running; give one its own, such as dir = "state-2"`,
+    );
+  }
+  return undefined;
+}
+
+function underSystemd(file: string, written: Written, etc: string): Host | undefined {
+  const { rings, lone } = installedFrom(file, installations(etc));
+  const [first] = rings;
+  if (!first) return undefined;
+  const runner = { kind: 'systemd', rings } as const;
+  if (rings.some(({ config }) => isDenied(config))) {
+    // A member of the ring's group can use its state, though not the copy.
+    if (!(written instanceof UserError || rings.some(({ dir }) => isDenied(dir)))) {
+      return { ...written, file, runner, warnings: [] };
+    }
+    throw new UserError(`${file} runs under systemd, as an account of its own; run this command with sudo`);
+  }
+  const running = installedHost(first, rings, lone);
+  const original = (lone ? undefined : first.host?.source) ?? first.source;
+  const sourceOf = (name: string): unknown => {
+    const ring = lone ? first : rings.find(({ host }) => host?.ring === name);
+    return ring && readJsonFile(join(dirname(ring.config), SOURCE_FILE));
+  };
+  // An installed ring needs its original no more.
+  const compares = isSamePath(original, file) && existsSync(file);
+  return { ...running, file: original, runner, warnings: compares ? differences(running, written, sourceOf) : [] };
+}
+
+/** Comments and layout do not count. `sourceOf` gives what a running ring's files said, if that is known. */
+function differences(running: HostConfig, written: Written, sourceOf: (name: string) => unknown): string[] {
+  const faulty = (fault: string): string[] => [
+    ...fault.split('\n'),
+    'going by the config that is running until that is mended',
+  ];
+  const changed = (path: string): string =>
+    `${path} differs from the config that is running; "lobbyring reload" applies it`;
+  if (written instanceof UserError) return faulty(written.message);
+  if (written.lone !== running.lone) return [changed(written.path)];
+  const gist = (source: unknown): string =>
+    JSON.stringify({ ...Object(source), path: undefined, shared: undefined }, sorted);
+  const edited = written.rings.filter(({ name, source }) => {
+    if (running.broken.some((ring) => ring.name === name)) return true;
+    const before = sourceOf(running.lone ? (running.rings[0]?.name ?? name) : name);
+    return before !== undefined && gist(before) !== gist(source);
+  });
+  return [
+    ...(gist({ data: written.data }) === gist({ data: running.data }) ? [] : [changed(written.path)]),
+    ...edited.map(({ path }) => changed(path)),
+    ...written.broken
+      .filter(({ name }) => running.rings.some((ring) => ring.name === name))
+      .flatMap(({ fault }) => faulty(fault)),
+  ];
+}
+
+function sorted(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
