@@ -1,4 +1,8 @@
+import { randomBytes } from 'node:crypto';
+import { dirname, relative, resolve } from 'node:path';
 import type { Game } from '../games/game.ts';
+import { isProfilePath } from '../games/load.ts';
+import { findExecutable } from '../process/executable.ts';
 
 export const EVIDENCE: Record<Game['evidence'], string> = {
   server: 'Its patterns are proven on a running server with real clients.',
@@ -7,45 +11,121 @@ export const EVIDENCE: Record<Game['evidence'], string> = {
   untested: 'Check its patterns with "lobbyring replay".',
 };
 
+export const WAKE_LIMITS = [
+  'A sleeping server drops off public server lists, so its players need the address.',
+  "A game that is relayed, as by Steam or crossplay, cannot be woken: its players' packets never reach the port.",
+];
+
+export const wakes = (game: Game): boolean => game.init.wake ?? game.wake.transport !== undefined;
+
+/** How many ports a starter's ring uses, from lobby 1's upward. */
+export const portsTaken = ({ init }: Game): number => (init.port > 0 ? init.lobbies * init.portstep : 0);
+
+/** What `game` must be in the config at `configPath`, for a game that was asked for as `nameOrPath`. */
+export function referenceTo(nameOrPath: string, game: Game, configPath: string): string {
+  return isProfilePath(nameOrPath) ? `./${relative(dirname(resolve(configPath)), nameOrPath)}` : game.name;
+}
+
+/** A setting and its comment. */
+type Row = readonly [string, string];
+
+/** The config that `init` and `add` write. `name` is what the lobbies are called, before their numbers. */
+export function starterConfig(
+  game: Game,
+  reference: string,
+  { port = game.init.port, name = 'Lobby' }: { port?: number; name?: string } = {},
+): string {
+  const { notes, env, files } = game.init;
+  const variables = Object.entries(env).map(([key, value]) => `${tomlKey(key)} = ${text(value)}`);
+  const paragraphs = [
+    [`# A ring of ${game.title} servers. ${EVIDENCE[game.evidence]}`, `game = ${text(reference)}`],
+    [
+      ...comments(notes),
+      '# Each lobby fills in {name}, {port}, {capacity}, {lobby}, {password} and {dir}. No shell is involved.',
+      commandLine(game),
+      ...(variables.length > 0 ? [`env = { ${variables.join(', ')} }`] : []),
+    ],
+    aligned(ringRows(game, port, name)),
+    wakes(game) ? [...comments(WAKE_LIMITS), ...aligned(wakeRows(game))] : [],
+    // Dotted keys, since a [files] table would take in any key that is added below it.
+    Object.entries(files).flatMap(([target, template]) => [
+      '# Written into the workdir before each start.',
+      `files.${tomlKey(target)} = ${template.includes('\n') ? block(template) : text(template)}`,
+    ]),
+  ];
+  return `${paragraphs
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n')}\n`;
+}
+
+function commandLine({ init, launch }: Game): string {
+  const [program = './server', ...args] = init.command;
+  const words = [[program, ...init.programs].find(isInstalled) ?? program, ...args].map(text);
+  const list = words.join(', ').length <= 90 ? `[${words.join(', ')}]` : `[\n  ${wrap(words)},\n]`;
+  return `${init.command.length === 0 && launch ? '# ' : ''}command = ${list}`;
+}
+
+function isInstalled(program: string): boolean {
+  try {
+    return findExecutable(program, '.') !== '';
+  } catch {
+    return false;
+  }
+}
+
+function ringRows({ init, capacity, rcon }: Game, port: number, name: string): Row[] {
+  const { lobbies, portstep, workdir } = init;
+  const rows: (Row | false)[] = [
+    [`name = ${text(`${name} {lobby}`)}`, ''],
+    [
+      `lobbies = ${lobbies}`,
+      lobbies === 1
+        ? 'each further lobby is a separate world'
+        : 'the most that run at once; only those that are needed do',
+    ],
+    [`capacity = ${capacity}`, 'players that fill a lobby, and so start the next'],
+    port > 0 && [`port = ${port}`, `lobby 1's; each further lobby's is ${portstep} higher`],
+    portstep > 1 && [`portstep = ${portstep}`, 'the ports that one lobby uses'],
+    ['dir = "state"', 'controls, stat files, logs and records; relative to this file'],
+    workdir !== undefined && [`workdir = ${text(workdir)}`, 'where the game writes its own files'],
+    rcon !== undefined && [
+      `rconpassword = "${randomBytes(12).toString('hex')}"`,
+      'for "lobbyring send"; keep it secret',
+    ],
+    ['# address = "play.example.org"', 'the host name that players dial, for "lobbyring status" to show'],
+    ['# minuptime = "5m"', 'time empty before a lobby gives way to its neighbour'],
+    ['# timeout = "15m"', 'time empty before a spare lobby stops by itself'],
+  ];
+  return rows.filter((row) => row !== false);
+}
+
+function wakeRows({ init, wake }: Game): Row[] {
+  const retry = init.slow || wake.transport === 'tcp' ? '; whoever wakes it may have to join twice' : '';
+  const freeze: Row = [
+    '# freeze = "1m"',
+    'this game is slow to start: pause it when empty, and a player gets in at once',
+  ];
+  return [
+    ['wake = true', 'a stopped lobby starts when a player dials it'],
+    ['# sleep = "10m"', `time empty before the last lobby stops too${retry}`],
+    ...(init.slow ? [freeze] : []),
+  ];
+}
+
+const comments = (lines: readonly string[]): string[] =>
+  lines.flatMap((line) => line.split(/\r?\n/)).map((line) => `# ${line}`);
+
+const aligned = (rows: readonly Row[]): string[] =>
+  rows.map(([setting, comment]) => (comment ? `${setting.padEnd(31)} # ${comment}` : setting));
+
 /** JSON's strings are TOML's too. */
 const text = (value: string): string =>
   value.includes('"') && !/['\p{Cc}]/u.test(value) ? `'${value}'` : JSON.stringify(value);
 
-/** The config that `init` writes. `reference` is the game's name, or the path of its profile. */
-export function starterConfig(game: Game, reference: string): string {
-  const { command, port, workdir, notes } = game.init;
-  const words = (command.length > 0 ? command : ['./server']).map(text);
-  const list =
-    words.join(', ').length <= 90
-      ? `[${words.join(', ')}]`
-      : `[
-  ${wrap(words)},
-]`;
-  const lines = [
-    `# A ring of ${game.title} servers. ${EVIDENCE[game.evidence]}`,
-    `game = ${text(reference)}`,
-    '',
-    ...notes.map((note) => `# ${note}`),
-    '# Each lobby fills in {name}, {port}, {capacity}, {lobby}, {password} and {dir}. No shell is involved.',
-    `${command.length === 0 && game.launch ? '# ' : ''}command = ${list}`,
-    '',
-    ...aligned([
-      ['name = "Lobby {lobby}"', ''],
-      ['lobbies = 3', 'the most that run at once; only those that are needed do'],
-      [`capacity = ${game.capacity}`, 'players that fill a lobby, and so start the next'],
-      ...(port > 0 ? [[`port = ${port}`, "lobby 1's; lobby N gets port + N - 1"] as const] : []),
-      ['dir = "state"', 'controls, stat files, logs and records; relative to this file'],
-      ...(workdir ? [[`workdir = ${text(workdir)}`, 'where the game writes its own files'] as const] : []),
-      ['# minuptime = "5m"', 'time empty before a lobby gives way to its neighbour'],
-      ['# timeout = "15m"', 'time empty before a spare lobby stops by itself'],
-    ]),
-  ];
-  return `${lines.join('\n')}\n`;
-}
+const block = (value: string): string => (/'''|(?![\n\t])\p{Cc}/u.test(value) ? text(value) : `'''\n${value}'''`);
 
-function aligned(rows: readonly (readonly [string, string])[]): string[] {
-  return rows.map(([setting, comment]) => (comment ? `${setting.padEnd(24)}# ${comment}` : setting));
-}
+const tomlKey = (key: string): string => (/^[\w-]+$/.test(key) ? key : text(key));
 
 /** An option a line, with its values. */
 function wrap(words: readonly string[]): string {

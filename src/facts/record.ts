@@ -10,10 +10,17 @@ export interface MatchRecord extends MatchFields {
   killData: Kill[];
   /** Cut off by a stop, or by a non-zero or unknown exit. */
   partial?: true;
+  /** Orders the matches of a replayed log that has no dates. */
+  sequence?: number;
+  /** For each change of sides, how many kills came before it. Absent if it is not known. */
+  swaps?: number[];
 }
 
 export interface MatchFields {
   arenaName?: string;
+  /** The names of sides 0 and 1. */
+  sides?: string[];
+  /** Of the team that ends the match on side 0. */
   team0Score?: number;
   team1Score?: number;
   gameMode?: number;
@@ -25,6 +32,7 @@ export interface MatchFields {
 export interface Score {
   id?: string;
   name?: string;
+  slot?: string;
   isBot?: boolean;
   score: number;
 }
@@ -38,10 +46,14 @@ export interface Point {
 export interface Kill {
   shooterId?: string;
   shooterName?: string;
+  /** The server's number for a player with no id. It tells namesakes apart, but is reused after a leave. */
+  shooterSlot?: string;
+  /** The side at that moment. */
   shooterTeam?: number;
   shooterIsBot?: boolean;
   enemyId?: string;
   enemyName?: string;
+  enemySlot?: string;
   enemyTeam?: number;
   enemyIsBot?: boolean;
   shooterLocation?: Point;

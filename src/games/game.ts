@@ -8,6 +8,8 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 export interface Game {
   /** As in `game = "ddnet"`, and in records. */
   name: string;
+  /** Other names that find a bundled game. */
+  aliases: string[];
   title: string;
   /** What the patterns were checked against. */
   evidence: 'server' | 'log' | 'reported' | 'untested';
@@ -33,12 +35,12 @@ export interface Game {
   wake: WakeFacts;
   /** Takes commands by Source RCON, on the TCP port this far from the game's. */
   rcon: { offset: number } | undefined;
-  /** The console command that speaks to the players, with {text} in it. */
+  /** The console command that speaks to the players, with {text} in it. Fill it in with `sayCommand`. */
   say: string | undefined;
+  quoting: Quoting;
   /** What a player types or clicks to join, with {address} in it. */
   connect: string | undefined;
-  /** What `init` writes. The command may hold {name}, {port}, {capacity}, {lobby}, {password} and {dir}. */
-  init: { command: string[]; port: number; workdir?: string | undefined; notes: string[] };
+  init: Starter;
   /** For a game whose command line lobbyring knows better than its operator. */
   launch?: Launcher;
   /** The streams that its reader looks at. The first is where a saved log is taken to come from. */
@@ -46,6 +48,30 @@ export interface Game {
   /** A reader for one run. The session may be empty. `memory` is what an earlier reader of the same run saved. */
   reader(context: { session: string }, memory?: Json): LineReader;
 }
+
+/** What `init` writes. Its text may hold placeholders, such as {port}. */
+export interface Starter {
+  command: string[];
+  /** Other names of the command's program. */
+  programs: string[];
+  /** Lobby 1's, or 0 if it is not known. */
+  port: number;
+  /** How many ports one lobby uses, from its own upward. */
+  portstep: number;
+  lobbies: number;
+  workdir?: string | undefined;
+  env: Record<string, string>;
+  files: Record<string, string>;
+  /** Undefined leaves it to whether the game's transport is known. */
+  wake?: boolean | undefined;
+  /** It takes longer to start than its clients wait. */
+  slow: boolean;
+  notes: string[];
+}
+
+/** How a game's console keeps text from being read as commands. */
+export const QUOTINGS = ['none', 'backslash', 'quake', 'cube', 'json'] as const;
+export type Quoting = (typeof QUOTINGS)[number];
 
 export const PACKET_PROTOCOLS = ['a2s', 'quake3', 'ddnet', 'minecraft', 'bedrock', 'minetest'] as const;
 export type PacketProtocol = (typeof PACKET_PROTOCOLS)[number];

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import * as v from 'valibot';
 import { UserError } from '../errors.ts';
 import { check, readToml } from '../input/toml.ts';
 import { packagePath } from '../package.ts';
@@ -24,7 +25,7 @@ export function loadGame(nameOrPath: string, baseDir: string): Game {
 
 /** A game from a profile's keys. `source` names it in messages, and gives its name if it has none. */
 export function gameFromProfile(data: unknown, source: string): Game {
-  return finished(draft(source, () => check(source, profileSchema, data)));
+  return finished(draft(source, () => data));
 }
 
 /** A profile that may still be in the writing: good for a replay, and for a lobby once it has no gaps. */
@@ -35,14 +36,52 @@ export interface Draft {
 
 export function loadDraft(nameOrPath: string, baseDir: string): Draft {
   if (nameOrPath === snapshotVr.name) return { game: snapshotVr, gaps: [] };
-  const isPath = /\/|\.toml$/i.test(nameOrPath);
-  if (!isPath && !bundledGames().includes(nameOrPath)) {
+  const path = isProfilePath(nameOrPath) ? resolve(baseDir, nameOrPath) : bundledPath(nameOrPath);
+  return draft(path, () => readToml(path, KEYS));
+}
+
+export const isProfilePath = (nameOrPath: string): boolean => /\/|\.toml$/i.test(nameOrPath);
+
+/** A profile's keys, not yet checked. */
+const KEYS = v.looseObject({ extends: v.optional(v.string()), aliases: v.optional(v.unknown()) });
+
+function bundledPath(name: string): string {
+  const pathOf = (game: string): string => packagePath(`profiles/${game}.toml`);
+  const profiles = bundledGames().filter((game) => game !== snapshotVr.name);
+  const wanted = name.toLowerCase();
+  const found = profiles.includes(wanted)
+    ? wanted
+    : profiles.find((game) => [readToml(pathOf(game), KEYS).aliases].flat().includes(wanted));
+  if (found) return pathOf(found);
+  throw new UserError(
+    `${quote(name)} is not a bundled game; use one of ${bundledGames().join(', ')}, or the path of a .toml profile`,
+  );
+}
+
+/** A profile's own keys over those of the bundled one that it extends, and its own rules first. */
+function withBase(source: string, data: unknown): CheckedProfile {
+  const own = check(source, profileSchema, data);
+  if (own.extends === undefined) return own;
+  let path: string;
+  try {
+    path = bundledPath(own.extends);
+  } catch {
     throw new UserError(
-      `${quote(nameOrPath)} is not a bundled game; use one of ${bundledGames().join(', ')}, or the path of a .toml profile`,
+      `${source}: extends: ${quote(own.extends)} is not a bundled profile; "lobbyring init" lists them`,
     );
   }
-  const path = isPath ? resolve(baseDir, nameOrPath) : packagePath(`profiles/${nameOrPath}.toml`);
-  return draft(path, () => readToml(path, profileSchema));
+  const base = withBase(path, readToml(path, KEYS));
+  const given = Object.entries(own).filter(([key]) => Object.hasOwn(Object(data), key));
+  const { name, aliases, evidence, examples } = own;
+  return {
+    ...base,
+    ...Object.fromEntries(given),
+    name,
+    aliases,
+    evidence,
+    examples,
+    rule: [...own.rule, ...base.rule],
+  };
 }
 
 function finished({ game, gaps }: Draft): Game {
@@ -50,10 +89,10 @@ function finished({ game, gaps }: Draft): Game {
   return game;
 }
 
-function draft(source: string, read: () => CheckedProfile): Draft {
+function draft(source: string, read: () => unknown): Draft {
   let profile: CheckedProfile;
   try {
-    profile = read();
+    profile = withBase(source, read());
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     // People count the tables in a file from 1.
@@ -84,6 +123,7 @@ function build(profile: CheckedProfile, source: string): Game {
   const asksConsole = profile.query?.protocol === 'console';
   const game: Game = {
     name,
+    aliases: profile.aliases,
     title: profile.title ?? name,
     evidence: profile.evidence,
     capacity: profile.capacity,
@@ -103,6 +143,7 @@ function build(profile: CheckedProfile, source: string): Game {
     wake: profile.wake,
     rcon: profile.rcon,
     say: profile.say,
+    quoting: profile.quoting,
     connect: profile.connect,
     init: profile.init,
     streams: [stream, ...streams],

@@ -34,11 +34,14 @@ export function cleanRecord(record: MatchRecord): MatchRecord {
     '@timestamp': record['@timestamp'],
     game: record.game,
     arenaName: record.arenaName,
+    sides: record.sides,
+    swaps: record.swaps,
     team0Score: record.team0Score,
     team1Score: record.team1Score,
     gameMode: record.gameMode,
     scores: record.scores?.map(cleanScore),
     killData: record.killData.map(cleanKill),
     partial: record.partial,
+    sequence: record.sequence,
   };
 }

@@ -2,8 +2,6 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadRing } from '../../src/config/ring.ts';
-import { starterConfig } from '../../src/config/starter.ts';
-import { bundledGames, loadGame } from '../../src/games/load.ts';
 import { gameCommand } from '../../src/supervisor/launch.ts';
 import { scratch } from '../support/harness.ts';
 
@@ -29,16 +27,6 @@ test('lobbies get their own ports, names and overrides', () => {
 
 test('a byte-order mark and CRLF change nothing', () => {
   expect(load(`\ufeff${BASE}lobbies = 2\n`.replaceAll('\n', '\r\n')).lobbies).toHaveLength(2);
-});
-
-test.each(bundledGames())('what init writes for %s loads', (name) => {
-  const game = loadGame(name, '.');
-  expect(load(starterConfig(game, name)).lobbies.map(({ exe }) => exe)).toEqual(Array(3).fill(game.init.command));
-});
-
-test('init keeps DDNet in the state directory, where it can write under systemd too', () => {
-  const { dir, lobbies } = load(starterConfig(loadGame('ddnet', '.'), 'ddnet'));
-  expect(lobbies.map(({ cwd }) => cwd)).toEqual(Array(3).fill(join(dir, 'game')));
 });
 
 test.each([

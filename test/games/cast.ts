@@ -8,8 +8,8 @@ const bedrock = (text) => `[2026-03-04 18:01:00:007 INFO] ${text}`;
 const factorio = (text) => `2026-03-04 18:01:05 ${text}`;
 const valheim = (text) => `03/04/2026 18:01:00: ${text}`;
 
-const cut = (length) => (text) => text.slice(0, length);
-const word = (length) => (text) => text.replace(/\W/g, '_').slice(0, length);
+export const cut = (length) => (text) => text.slice(0, length);
+export const word = (length) => (text) => text.replace(/\W/g, '_').slice(0, length);
 const token = (n, name, side) => `"${name}<${n}><STEAM_1:1:${n}0><${side}>"`;
 
 /**

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { bundledGames, loadGame } from '../../src/games/load.ts';
@@ -6,7 +7,13 @@ import { profileSchema } from '../../src/games/profile/schema.ts';
 import { readToml } from '../../src/input/toml.ts';
 import { Replay } from '../../src/replay/replay.ts';
 import { ROOT, read } from '../support/harness.ts';
-import { CAST } from './cast.ts';
+import { CAST as MAIN_CAST } from './cast.ts';
+
+/** A game may also have a file of its own, cast/NAME.ts. */
+const CAST = { ...MAIN_CAST };
+for (const [path, cast] of Object.entries(import.meta.glob('./cast/*.ts', { eager: true, import: 'default' }))) {
+  CAST[basename(path, '.ts')] = cast;
+}
 
 test('every bundled game is in the suite', () => expect(Object.keys(CAST).sort()).toEqual(bundledGames()));
 

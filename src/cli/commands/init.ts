@@ -1,25 +1,34 @@
 import { writeFileSync } from 'node:fs';
-import { dirname, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { EVIDENCE, starterConfig } from '../../config/starter.ts';
+import { EVIDENCE, referenceTo, starterConfig, WAKE_LIMITS, wakes } from '../../config/starter.ts';
 import { errorCode, UserError } from '../../errors.ts';
-import { bundledGames, loadGame } from '../../games/load.ts';
+import { gameList } from '../../games/list.ts';
+import { loadGame } from '../../games/load.ts';
 import { configOption, examples } from '../options.ts';
 
 export function configure(command: Command): void {
-  examples(command, 'lobbyring init ddnet')
-    .argument('<game>', `${bundledGames().join(', ')}, or the path of a profile`)
+  examples(command, 'lobbyring init', 'lobbyring init ddnet')
+    .argument('[game]', 'a bundled game, or the path of a profile; without it, the games are listed')
     .addOption(configOption())
-    .action((name: string, options: { config: string }) => {
-      const game = loadGame(name, '.');
-      const reference = bundledGames().includes(name) ? name : `./${relative(dirname(resolve(options.config)), name)}`;
-      try {
-        writeFileSync(options.config, starterConfig(game, reference), { flag: 'wx' });
-      } catch (error) {
-        if (errorCode(error) !== 'EEXIST') throw error;
-        throw new UserError(`${options.config} exists already; edit it, remove it, or name another with --config`);
-      }
-      console.log(`Wrote ${options.config} for ${game.title}. ${EVIDENCE[game.evidence]}`);
-      console.log('Look it over, then run: lobbyring up');
+    .action((name: string | undefined, options: { config: string }) => {
+      if (name !== undefined) return write(name, options.config);
+      console.log(`${gameList()}\n\nWrite a config with: lobbyring init GAME`);
+      console.log('For another game, bring its AMP template or Pelican egg to: lobbyring import FILE');
     });
+}
+
+function write(name: string, path: string): void {
+  const game = loadGame(name, '.');
+  try {
+    writeFileSync(path, starterConfig(game, referenceTo(name, game, path)), { flag: 'wx' });
+  } catch (error) {
+    if (errorCode(error) !== 'EEXIST') throw error;
+    throw new UserError(`${path} exists already; edit it, remove it, or name another with --config`);
+  }
+  console.log(`Wrote ${path} for ${game.title}. ${EVIDENCE[game.evidence]}`);
+  if (wakes(game)) {
+    console.log('A stopped lobby will start when a player dials it. Set "sleep" to stop the last one too.');
+    for (const limit of WAKE_LIMITS) console.log(`  ${limit}`);
+  }
+  console.log('Look it over, since its comments say what to install, then run: lobbyring up');
 }

@@ -43,7 +43,7 @@ export class ProfileReader implements LineReader {
   constructor(profile: CheckedProfile, saved?: Json) {
     this.profile = profile;
     // With the s flag, a carriage return or U+2028 in a name cannot hide its owner's leave.
-    this.prefix = new RegExp(`^(?:${profile.prefix})`, 's');
+    this.prefix = new RegExp(`^${profile.prompt ? `(?:${profile.prompt}|\\r)*` : ''}(?:${profile.prefix})`, 's');
     this.rules = profile.rule.map((rule) => ({ ...rule, pattern: new RegExp(`^(?:${rule.pattern})$`, 's') }));
     this.omitsAny = profile.rule.some((rule) => rule.means.includes('omit'));
     const { roster, ...memory } = (saved ?? {}) as Partial<Memory>;
@@ -101,6 +101,9 @@ export class ProfileReader implements LineReader {
         const humans = 'count' in groups ? whole(groups.count) : (groups.names?.match(/[^\s,]+/g)?.length ?? 0);
         return humans === undefined || humans < 0 ? [] : [{ type: 'count', humans }];
       }
+      case 'empty':
+        this.roster.empty();
+        return [{ type: 'count', humans: 0 }];
       case 'life':
         return groups.bot !== undefined || this.roster.explains(groups.id) ? [] : this.life(rule, groups);
       case 'arena':

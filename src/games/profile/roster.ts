@@ -71,6 +71,10 @@ export class Roster {
     return [repeat ? { type: 'leave', id, repeat } : { type: 'leave', id }];
   }
 
+  empty(): void {
+    for (const player of this.all()) if (player.state === 'in') this.keep({ ...player, state: 'left' });
+  }
+
   /** Whether a line about this player could not be a human's in the game. */
   explains(id: string | undefined): boolean {
     const player = this.get(id);

@@ -4,7 +4,7 @@ import { describeError, UserError } from '../../errors.ts';
 import { SEATS } from '../../input/kinds.ts';
 import { command, duration, parsed, table, template, wholeNumber } from '../../input/toml.ts';
 import { quote } from '../../text/terminal.ts';
-import { PACKET_PROTOCOLS, type Query, type Stream } from '../game.ts';
+import { PACKET_PROTOCOLS, QUOTINGS, type Query, type Stream } from '../game.ts';
 import { MEANINGS, type Meaning, TIME_GROUPS } from './meanings.ts';
 
 function checkPattern(source: string): string {
@@ -94,8 +94,12 @@ const rule = v.pipe(
   }),
 );
 
+const name = v.pipe(v.string(), v.regex(/^[\w.-]{1,64}$/, 'should be letters, digits, ".", "_" and "-"'));
+
 export const profileSchema = table({
-  name: v.optional(v.pipe(v.string(), v.regex(/^[\w.-]{1,64}$/, 'should be letters, digits, ".", "_" and "-"'))),
+  extends: v.optional(v.string()),
+  name: v.optional(name),
+  aliases: v.optional(v.array(name, 'should be a list of names'), []),
   title: v.optional(v.string()),
   evidence: v.optional(v.picklist(['server', 'log', 'reported', 'untested']), 'untested'),
   capacity: v.optional(SEATS.schema, 16),
@@ -107,6 +111,7 @@ export const profileSchema = table({
   readytimeout: v.optional(duration, '3m'),
   admintimeout: v.optional(duration, '0'),
   prefix: v.optional(parsed(checkPrefix), ''),
+  prompt: v.optional(parsed(checkPattern)),
   teams: v.optional(v.array(v.string(), 'should be a list of team names, such as ["red", "blue"]'), []),
   examples: v.optional(v.string(), ''),
   stop: v.optional(
@@ -119,6 +124,7 @@ export const profileSchema = table({
   ),
   arrival: v.optional(duration, '30s'),
   say: v.optional(v.pipe(v.string(), v.includes('{text}', 'should hold {text}, as in "say {text}"'))),
+  quoting: v.optional(v.picklist(QUOTINGS), 'none'),
   connect: v.optional(v.pipe(v.string(), v.includes('{address}', 'should hold {address}, as in "connect {address}"'))),
   query: v.optional(table({ protocol: parsed(checkProtocol), offset, command: v.optional(v.string()) })),
   rcon: v.optional(table({ offset })),
@@ -133,8 +139,15 @@ export const profileSchema = table({
   init: v.optional(
     table({
       command: v.optional(command, ['./server']),
+      programs: v.optional(v.array(v.string(), 'should be a list of names'), []),
       port: v.optional(wholeNumber(0, 65_535), 0),
+      portstep: v.optional(wholeNumber(1, 1000), 1),
+      lobbies: v.optional(wholeNumber(1, 256), 3),
       workdir: v.optional(template),
+      env: v.optional(v.record(v.string(), template), {}),
+      files: v.optional(v.record(v.string(), v.string()), {}),
+      wake: v.optional(v.boolean()),
+      slow: flag,
       notes: v.optional(v.array(v.string(), 'should be a list of lines'), []),
     }),
     {},

@@ -6,6 +6,7 @@ import { snapshotReader } from './reader.ts';
 /** In code rather than a profile, for its JSON lines and its command line. */
 export const snapshotVr: Game = {
   name: 'snapshot-vr',
+  aliases: [],
   title: 'Snapshot VR',
   evidence: 'reported',
   capacity: 10,
@@ -22,10 +23,17 @@ export const snapshotVr: Game = {
   wake: {},
   rcon: undefined,
   say: undefined,
+  quoting: 'none',
   connect: undefined,
   init: {
     command: [],
+    programs: [],
     port: 27002,
+    portstep: 1,
+    lobbies: 3,
+    env: {},
+    files: {},
+    slow: false,
     notes: ['With no command, the server is looked for in your home, this directory and your Steam libraries.'],
   },
   launch: launcher,

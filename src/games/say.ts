@@ -1,0 +1,19 @@
+import { UserError } from '../errors.ts';
+import type { Game, Quoting } from './game.ts';
+
+const QUOTE: Record<Quoting, (text: string) => string> = {
+  none: (text) => text,
+  backslash: (text) => text.replace(/[\\"]/g, '\\$&'),
+  // These consoles have no way to escape a quote.
+  quake: (text) => text.replaceAll('"', "'"),
+  cube: (text) => text.replace(/[\^"]/g, '^$&'),
+  json: (text) => JSON.stringify(text).slice(1, -1),
+};
+
+/** The console line that tells the players `text`, and does nothing else whatever the text holds. */
+export function sayCommand({ title, say, quoting }: Game, text: string): string {
+  if (say === undefined) throw new UserError(`lobbyring cannot speak to players of ${title}: its profile has no "say"`);
+  // A line break would start a second command, and a terminal acts on the other control characters.
+  const line = text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ').trim();
+  return say.replaceAll('{text}', () => QUOTE[quoting](line));
+}

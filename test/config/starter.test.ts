@@ -1,0 +1,75 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'smol-toml';
+import { expect, test } from 'vitest';
+import { loadRing } from '../../src/config/ring.ts';
+import { portsTaken, starterConfig } from '../../src/config/starter.ts';
+import { bundledGames, gameFromProfile, loadGame } from '../../src/games/load.ts';
+import { read, run, scratch } from '../support/harness.ts';
+
+const load = (text) => loadRing(join(scratch({ 'ring.toml': text }), 'ring.toml'));
+const starter = (name, options) => starterConfig(loadGame(name, '.'), name, options);
+
+test.each(bundledGames())('what init writes for %s loads, also with all that it offers turned on', (name) => {
+  const { init } = loadGame(name, '.');
+  const { lobbies } = load(starter(name));
+  expect(lobbies.map(({ exe }) => exe.slice(1))).toEqual(Array(init.lobbies).fill(init.command.slice(1)));
+  expect(load(starter(name).replace(/^# (\w+ = "[^"]*" +#)/gm, '$1')).lobbies[0].address).toBe('play.example.org');
+});
+
+test('init keeps DDNet in the state directory, where it can write under systemd too', () => {
+  const { dir, lobbies } = load(starter('ddnet'));
+  expect(lobbies.map(({ cwd }) => cwd)).toEqual(Array(3).fill(join(dir, 'game')));
+});
+
+test.each(['valheim', 'minecraft-bedrock'])('lobbies of %s leave room for their second port', (name) => {
+  const { lobbies } = load(starter(name, { port: 5000, name: 'fjord' }).replace('lobbies = 1', 'lobbies = 2'));
+  expect(lobbies.map(({ ring, session }) => [ring.port, session])).toEqual([
+    [5000, 'fjord 1'],
+    [5002, 'fjord 2'],
+  ]);
+  expect(portsTaken(loadGame(name, '.'))).toBe(2);
+});
+
+test('wake is set where the game allows, sleep is only offered, and freeze only for a slow game', () => {
+  expect(parse(starter('ddnet'))).toMatchObject({ wake: true, lobbies: 3 });
+  expect(starter('ddnet')).toMatch(/drops off public server lists.*relayed.*\n# sleep = /s);
+  expect(starter('ddnet')).not.toContain('freeze');
+  expect(starter('minecraft-java')).toMatch(/^# freeze = /m);
+  expect(starter('snapshot-vr')).not.toMatch(/wake|sleep/);
+});
+
+test("a profile's env and files come through whole, and each RCON password is new", () => {
+  const init = { env: { 'A.B': 'say "{dir}"' }, files: { 'a.cfg': "\nx '{port}'\\\n'", 'b.cfg': "'''\r\n" } };
+  const game = gameFromProfile({ query: { protocol: 'tcp' }, rcon: {}, init: { ...init, notes: ['a\nb'] } }, 'g');
+  const [first, second] = [1, 2].map(() => parse(starterConfig(game, 'g.toml')));
+  expect(first).toMatchObject({ ...init, rconpassword: expect.stringMatching(/^\w{24}$/) });
+  expect(second.rconpassword).not.toBe(first.rconpassword);
+});
+
+test.each([
+  ['openarena', 'quake3'],
+  ['CS2', 'source'],
+  ['luanti', 'minetest'],
+])('%s finds %s', (alias, name) => expect(loadGame(alias, '.').name).toBe(name));
+
+test('no two games answer to one name', () => {
+  const names = bundledGames().flatMap((name) => [name, ...loadGame(name, '.').aliases]);
+  expect(names).toEqual([...new Set(names)]);
+});
+
+test('init alone lists the games, and writes nothing', async () => {
+  const cwd = scratch();
+  const { code, stdout } = await run(['init'], { cwd });
+  expect(code).toBe(0);
+  for (const name of bundledGames()) expect(stdout).toMatch(new RegExp(`^${name} `, 'm'));
+  expect(() => read(cwd, 'lobbyring.toml')).toThrow();
+});
+
+test('init names the program as it is installed', async () => {
+  const profile = 'extends = "luanti"\n[init]\ncommand = ["./new", "-x"]\nprograms = ["./older", "./old"]';
+  const cwd = scratch({ 'g.toml': profile, old: '' });
+  chmodSync(join(cwd, 'old'), 0o755);
+  expect((await run(['init', 'g.toml'], { cwd })).stdout).toContain('drops off public server lists');
+  expect(parse(read(cwd, 'lobbyring.toml'))).toMatchObject({ game: './g.toml', command: ['./old', '-x'] });
+});
