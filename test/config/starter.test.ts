@@ -1,4 +1,4 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
@@ -63,7 +63,7 @@ test('init alone lists the games, and writes nothing', async () => {
   const { code, stdout } = await run(['init'], { cwd });
   expect(code).toBe(0);
   for (const name of bundledGames()) expect(stdout).toMatch(new RegExp(`^${name} `, 'm'));
-  expect(() => read(cwd, 'lobbyring.toml')).toThrow();
+  expect(readdirSync(cwd)).toEqual([]);
 });
 
 test('init names the program as it is installed', async () => {
