@@ -21,7 +21,8 @@ export async function deliver(store: Store, parcel: Parcel, own?: string): Promi
     found = compare(parcel, await peek(store, key));
   }
   if (found === 'enough') return { key, sent: false };
-  await store.put(key, parcel.body, parcel.attribute, parcel.record ? 'max-age=300' : 'max-age=86400');
+  // Without no-transform, Cloudflare R2 and Google Cloud Storage unzip an object as it is downloaded.
+  await store.put(key, parcel.body, parcel.attribute, `max-age=${parcel.record ? 300 : 86400}, no-transform`);
   return { key, sent: true };
 }
 

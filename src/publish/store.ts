@@ -65,6 +65,15 @@ export class Store {
   async get(key: string): Promise<Readable | undefined> {
     try {
       const command = new this.#sdk.GetObjectCommand({ Bucket: this.bucket.name, Key: key });
+      // R2 and GCS would unzip an object that was stored without no-transform. The header goes on after the request is
+      // signed, because their front ends rewrite it.
+      command.middlewareStack.add(
+        (next) => (args) => {
+          (args.request as { headers: Record<string, string> }).headers['accept-encoding'] = 'gzip';
+          return next(args);
+        },
+        { step: 'deserialize' },
+      );
       const { Body } = await this.#client.send(command, this.#options);
       return Body instanceof Readable ? Body : Readable.from([]);
     } catch (error) {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { appendFileSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -25,7 +25,7 @@ async function standIn() {
     const body = await buffer(request);
     const refuse = (status, code) => response.writeHead(status).end(`<Error><Code>${code}</Code></Error>`);
     store.requests++;
-    if (store.fault?.({ request, key, body, refuse })) return;
+    if (store.fault?.({ request, response, key, body, refuse })) return;
     if (request.method === 'PUT') {
       store.objects.set(key, body);
       store.puts.push(key);
@@ -70,6 +70,31 @@ test('sends each version once, whether syncs overlap or the ledger is torn or lo
   putMatch(logdir, match(minute(0)), 'One');
   expect(await sync()).toMatchObject({ published: 0, problems: [] });
   expect(kills(`full/One/${KEY}`)).toBe(2);
+});
+
+test('a store that unzips on download, as R2 and GCS do, gives back what was sent', async () => {
+  const { store, logdir, config, sync } = await standIn();
+  const cacheControl = new Map();
+  store.fault = ({ request, response, key }) => {
+    const { method, headers } = request;
+    if (method === 'PUT') cacheControl.set(key, headers['cache-control']);
+    if (method === 'PUT' || !store.objects.has(key) || cacheControl.get(key)?.includes('no-transform')) return false;
+    const asksForGzip = headers['accept-encoding'] === 'gzip' && !headers.authorization.includes('accept-encoding');
+    return !asksForGzip && response.end(gunzipSync(store.objects.get(key)));
+  };
+  const log = putFile(logdir, '2022-09-01T19_00_00Z-lobby.log.gz', 'a line\n', 'One');
+  putMatch(logdir, match(minute(0)), 'One');
+  await sync();
+  expect([...cacheControl.values()]).toEqual([300, 300, 86400].map((age) => `max-age=${age}, no-transform`));
+
+  // As version 1.0 stored them.
+  cacheControl.clear();
+  rmSync(join(logdir, '.sync'), { recursive: true });
+  expect(await sync()).toMatchObject({ published: 0, problems: [] });
+  for (const key of store.objects.keys()) if (!key.startsWith('logs/')) store.objects.delete(key);
+  const mirror = scratch();
+  await pull(parseRemote('logs', config), mirror, () => {});
+  expect(readFileSync(join(mirror, 'logs/One/2022/09/01/190000/lobby.log'))).toEqual(readFileSync(log));
 });
 
 test('a reply that is lost does not store the file twice', async () => {

@@ -85,7 +85,11 @@ test("a lobby's files arrive with the right keys and headers, under any name, an
   for (const [Bucket, kind] of Object.entries({ full: 'match', public: 'clean' })) {
     expect(await versions(Bucket)).toEqual(keys);
     const object = await s3.getObject({ Bucket, Key: keys[2] });
-    expect(object).toMatchObject({ ...headers, ContentType: 'application/json', CacheControl: 'max-age=300' });
+    expect(object).toMatchObject({
+      ...headers,
+      ContentType: 'application/json',
+      CacheControl: 'max-age=300, no-transform',
+    });
     expect({ ...object.Metadata, lobby: decoded(object.Metadata.lobby) }).toEqual(
       JSON.parse(read(sample, 'xattr')).metadata,
     );
@@ -95,7 +99,7 @@ test("a lobby's files arrive with the right keys and headers, under any name, an
   const logs = await versions('logs');
   expect(logs).toEqual([expect.stringMatching(/^VRML Otters vs Herons\/\d{4}\/\d\d\/\d\d\/\d{6}\/lobby\.log$/)]);
   const log = await s3.headObject({ Bucket: 'logs', Key: logs[0] });
-  expect(log).toMatchObject({ ...headers, ContentType: 'text/plain', CacheControl: 'max-age=86400' });
+  expect(log).toMatchObject({ ...headers, ContentType: 'text/plain', CacheControl: 'max-age=86400, no-transform' });
   expect(log.Metadata).toEqual({ lobby: 'VRML Otters vs Herons' });
 
   expect((await run(['sync', '--logdir', logdir], { env })).stdout).toBe('Nothing new to publish.\n');

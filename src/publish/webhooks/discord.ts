@@ -12,6 +12,17 @@ const COLOURS: Record<Notice['event'], number> = {
   drift: 0xd98a06,
 };
 
+/**
+ * Where to post. The URL that Discord hands out names no version of its API, and so gets an old one. Without `wait`,
+ * a message that Discord fails to save is answered as a success.
+ */
+export function discordUrl(given: URL): URL {
+  const url = new URL(given);
+  url.pathname = url.pathname.replace(/^\/api\/(v\d+\/)?webhooks\//, '/api/v10/webhooks/');
+  url.searchParams.set('wait', 'true');
+  return url;
+}
+
 /** A notice as the body of Discord's "execute webhook". */
 export function discordMessage(notice: Notice): unknown {
   const { title, lines } = compose(notice);

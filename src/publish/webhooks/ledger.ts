@@ -15,6 +15,8 @@ export interface Ledger {
   queue: Notice[];
   /** The receiver asked to be left alone until then. */
   notBefore: number;
+  /** The receiver said that there is no such webhook. */
+  gone?: boolean | undefined;
 }
 
 const notice = v.looseObject({ id: v.string(), event: v.string(), time: v.string() });
@@ -25,6 +27,7 @@ const schema: v.GenericSchema<Ledger> = v.object({
   raised: v.record(v.string(), v.nullable(v.number())),
   queue: v.array(v.custom<Notice>((input) => v.is(notice, input))),
   notBefore: v.number(),
+  gone: v.optional(v.boolean()),
 });
 
 export function readLedger(path: string, now: number, log: (line: string) => void): Ledger {

@@ -30,6 +30,7 @@ export class Outbox {
     this.#path = path;
     this.#log = log;
     this.#ledger = readLedger(path, Date.now(), log);
+    if (this.#ledger.gone) this.#sayGone();
     this.#commit();
   }
 
@@ -60,7 +61,7 @@ export class Outbox {
   }
 
   #enqueue(game: string, news: News): void {
-    if (!this.#hook.events.includes(news.event)) return;
+    if (this.#ledger.gone || !this.#hook.events.includes(news.event)) return;
     const { queue } = this.#ledger;
     queue.push({ version: 1, id: randomUUID(), time: formatTime(Date.now()), game, ...news });
     if (queue.length <= LONGEST_QUEUE) return;
@@ -68,6 +69,11 @@ export class Outbox {
     const oldest = queue.findIndex(({ event }, index) => index > 0 && event === 'match');
     const [dropped] = queue.splice(Math.max(1, oldest), 1);
     this.#log(`dropped a ${dropped?.event} notice: ${LONGEST_QUEUE} are waiting already`);
+  }
+
+  #sayGone(): void {
+    const fix = `give the url of a new one, or delete ${this.#path} and restart to try it again`;
+    this.#log(`Discord has no such webhook (HTTP 404), so nothing more is sent to it; ${fix}`);
   }
 
   #commit(): void {
@@ -102,9 +108,13 @@ export class Outbox {
         break;
       }
       const { result, reason, wait } = await post(this.#hook, notice);
-      const pause = wait ?? (result === 'failed' ? backoff : 0);
+      const pause = Math.max(wait ?? 0, result === 'failed' ? backoff : 0);
       ledger.notBefore = Date.now() + pause;
       if (result === 'refused') this.#log(`dropped a ${notice.event} notice: ${reason}; check the url and format`);
+      if (result === 'gone') {
+        Object.assign(ledger, { gone: true, queue: [] });
+        this.#sayGone();
+      }
       if (result !== 'failed') break;
       this.#log(`${reason}; trying again in ${formatDuration(pause)}`);
       this.#save();

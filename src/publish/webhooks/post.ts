@@ -1,22 +1,22 @@
 import type { Webhook } from '../../config/webhook.ts';
 import { describeError } from '../../errors.ts';
 import { formatDuration, HOUR, SECOND } from '../../text/duration.ts';
-import { discordMessage } from './discord.ts';
+import { discordMessage, discordUrl } from './discord.ts';
 import type { Notice } from './notice.ts';
 
 export const PATIENCE = 10 * SECOND;
 
-export interface Outcome {
-  /** `refused` will not get better by trying again. */
-  result: 'sent' | 'refused' | 'failed';
+export interface Attempt {
+  /** `refused` will not get better by trying again. After `gone`, no other notice will either. */
+  result: 'sent' | 'refused' | 'gone' | 'failed';
   reason: string;
   /** How long the receiver asked to be left alone. */
   wait: number | undefined;
 }
 
 /** One try at one notice. It never throws, and its reason never holds the URL. */
-export async function post(hook: Webhook, notice: Notice, patience = PATIENCE): Promise<Outcome> {
-  const url = new URL(hook.url);
+export async function post(hook: Webhook, notice: Notice, patience = PATIENCE): Promise<Attempt> {
+  const url = hook.format === 'discord' ? discordUrl(hook.url) : new URL(hook.url);
   const headers = new Headers({ 'Content-Type': 'application/json', 'User-Agent': 'lobbyring' });
   try {
     // fetch refuses a URL with a password in it.
@@ -29,13 +29,7 @@ export async function post(hook: Webhook, notice: Notice, patience = PATIENCE): 
     const signal = AbortSignal.timeout(patience);
     const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
     response.body?.cancel().catch(() => {});
-    const { ok, status } = response;
-    const passing = status === 408 || status === 429 || status >= 500;
-    return {
-      result: ok ? 'sent' : passing ? 'failed' : 'refused',
-      reason: `HTTP ${status}`,
-      wait: askedWait(response),
-    };
+    return { result: resultOf(response, hook), reason: `HTTP ${response.status}`, wait: askedWait(response) };
   } catch (error) {
     const timedOut = error instanceof Error && error.name === 'TimeoutError';
     const cause = error instanceof Error ? (error.cause ?? error) : error;
@@ -48,6 +42,13 @@ export async function post(hook: Webhook, notice: Notice, patience = PATIENCE): 
   }
 }
 
+function resultOf({ ok, status }: Response, { format }: Webhook): Attempt['result'] {
+  if (ok) return 'sent';
+  if (status === 408 || status === 429 || status >= 500) return 'failed';
+  // Discord bans, for a while, an address that goes on posting to a deleted webhook.
+  return status === 404 && format === 'discord' ? 'gone' : 'refused';
+}
+
 function askedWait({ headers }: Response): number | undefined {
   const waits: number[] = [];
   const after = headers.get('Retry-After');
@@ -55,5 +56,5 @@ function askedWait({ headers }: Response): number | undefined {
   // Discord says when its allowance is spent, so that a 429 need not happen at all.
   if (headers.get('X-RateLimit-Remaining') === '0') waits.push(Number(headers.get('X-RateLimit-Reset-After')) * SECOND);
   const longest = Math.max(0, ...waits.filter(Number.isFinite));
-  return longest > 0 ? Math.min(longest, 24 * HOUR) : undefined;
+  return longest > 0 ? Math.min(Math.max(SECOND, longest), 24 * HOUR) : undefined;
 }

@@ -5,11 +5,11 @@ import { post } from '../../../src/publish/webhooks/post.ts';
 import { put, read, scratch, until } from '../../support/harness.ts';
 import { lobby, receiver, ring } from '../../web/support.ts';
 
-const hook = (url, events = ['match', 'ring-full']) => ({ url: new URL(url), format: 'json', events });
+const hook = (url, events = ['match', 'ring-full'], format = 'json') => ({ url: new URL(url), format, events });
 
-function open(url, { path = join(scratch(), 'ledger.json'), events = undefined } = {}) {
+function open(url, { path = join(scratch(), 'ledger.json'), events = undefined, format = undefined } = {}) {
   const logged = [];
-  const outbox = new Outbox(hook(url, events), path, (line) => logged.push(line));
+  const outbox = new Outbox(hook(url, events, format), path, (line) => logged.push(line));
   onTestFinished(() => void outbox.close());
   const add = (name) => outbox.addMatch(name, Date.now() + 1, 'ddnet', { event: 'match', lobby: 1, name });
   return { outbox, path, logged, add, queue: () => JSON.parse(read(path)).queue };
@@ -29,8 +29,8 @@ test('a failure is tried again with the same id, and the order is kept', async (
 });
 
 test.each([
-  [429, { 'Retry-After': '0.3' }, ['a', 'a', 'b']],
-  [204, { 'X-RateLimit-Remaining': '0', 'X-RateLimit-Reset-After': '0.3' }, ['a', 'b']],
+  [429, { 'Retry-After': '1.3' }, ['a', 'a', 'b']],
+  [204, { 'X-RateLimit-Remaining': '0', 'X-RateLimit-Reset-After': '1.3' }, ['a', 'b']],
 ])('after %i with %j, nothing is sent until the time has passed', async (status, headers, expected) => {
   const target = await receiver((response, count) =>
     response.writeHead(...(count === 1 ? [status, headers] : [204])).end(),
@@ -40,7 +40,40 @@ test.each([
   add('b');
   await until(() => queue().length === 0);
   expect(names(target)).toEqual(expected);
-  expect(target.requests[1].at - target.requests[0].at).toBeGreaterThanOrEqual(295);
+  expect(target.requests[1].at - target.requests[0].at).toBeGreaterThanOrEqual(1295);
+});
+
+test('a 429 that asks for a millisecond gets a second, and then two', async () => {
+  const target = await receiver((response) => response.writeHead(429, { 'Retry-After': '0.001' }).end());
+  const { add, logged } = open(target.url);
+  add('a');
+  await until(() => logged.length >= 2);
+  expect(logged.slice(0, 2)).toEqual(['HTTP 429; trying again in 1s', 'HTTP 429; trying again in 2s']);
+  expect(target.requests[1].at - target.requests[0].at).toBeGreaterThanOrEqual(995);
+});
+
+test.each([
+  ['discord', '/api/webhooks/1/T', '/api/v10/webhooks/1/T?wait=true'],
+  ['discord', '/api/v6/webhooks/1/T?thread_id=7&wait=false', '/api/v10/webhooks/1/T?thread_id=7&wait=true'],
+  ['json', '/api/webhooks/1/T', '/api/webhooks/1/T'],
+])('in the %s format, %s is posted to as %s', async (format, given, used) => {
+  const target = await receiver();
+  await post(hook(new URL(given, target.url), undefined, format), { event: 'ring-full', lobbies: 1, players: 4 });
+  expect(target.requests.map(({ path }) => path)).toEqual([used]);
+});
+
+test('a Discord webhook that is gone is not posted to again, even after a restart', async () => {
+  const target = await receiver((response) => response.writeHead(404).end());
+  const full = (id) => ring(lobby(id, { state: 'failed' }), lobby(9, { players: 4 }));
+  const options = { format: 'discord', events: ['lobby-failed', 'ring-full'] };
+  const before = open(target.url, options);
+  before.outbox.addAlerts(full(1));
+  await until(() => before.queue().length === 0);
+  await before.outbox.close();
+  const after = open(target.url, { ...options, path: before.path });
+  after.outbox.addAlerts(full(2));
+  expect([after.queue(), target.requests.length]).toEqual([[], 1]);
+  for (const { logged } of [before, after]) expect(logged).toEqual([expect.stringContaining('no such webhook')]);
 });
 
 test('a long 429 is remembered, for a restart to respect', async () => {
