@@ -47,6 +47,8 @@ const ADDRESSES = kind.textual(
   v.array(template, 'should be a list, such as ["10.0.0.5:{port}"]'),
 );
 const PIDFILES = kind.textual('main[,busy,idle]', parsePidfiles);
+/** Their placeholders are filled as each file's format needs. */
+const FILES = kind.structured(v.record(v.string(), v.string()));
 const HOST = kind.textual('host', (text) => text && parseHost(text));
 
 const setting = <T>(
@@ -70,7 +72,7 @@ const TABLE = {
   exe:            setting(kind.COMMAND,   '',      EVERYWHERE,    'the game and its arguments, separated by commas', { key: 'command', filled: 'on start' }),
   cwd:            setting(kind.TEMPLATE,  '.',     ['toml', 'library'], "the game's working directory", { key: 'workdir', filled: 'on load' }),
   env:            setting(kind.TEMPLATES, none,    ['toml', 'library'], 'variables for the game', { filled: 'on start' }),
-  files:          setting(kind.TEMPLATES, none,    TOML,       'files to write before each start', { filled: 'on start' }),
+  files:          setting(FILES,          none,    TOML,          'files to write before each start'),
   capacity:       setting(kind.SEATS,     (game) => game.capacity, ['toml', 'flag', 'library'], "humans that make the lobby full (default: the game's)"),
   address:        setting(HOST,           '',      TOML,          'the host name that players dial'),
   listen:         setting(ADDRESSES,      '',      ['toml', 'flag', 'file'], 'addresses, each ip:port', { filled: 'on load' }),

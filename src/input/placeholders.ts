@@ -1,8 +1,8 @@
 import { UserError } from '../errors.ts';
 
 const NAMES = ['lobby', 'port', 'capacity', 'dir', 'host', 'name', 'password', 'rconpassword'] as const;
-/** `${word}` is left to a shell, and `{{word}}` stands for a literal `{word}`. */
-const PLACEHOLDER = /\{(\{[a-z]+\})\}|(?<!\$)\{([a-z]+)\}/gi;
+/** `${word}` is left to a shell, and `{{word}}` stands for a literal `{word}`. `{port+1}` is the next port. */
+const PLACEHOLDER = /\{(\{(?:[a-z]+|port\+\d{1,5})\})\}|(?<!\$)\{([a-z]+)(?:(?<=\{port)\+(\d{1,5}))?\}/gi;
 
 export type Placeholders = Partial<Record<(typeof NAMES)[number], string | number>>;
 
@@ -18,7 +18,8 @@ export function checkPlaceholders(text: string): string {
 /** One pass, so that a value which looks like a placeholder stays as it is. */
 export function fill(text: string, values: Placeholders): string {
   const known = new Map(Object.entries(values));
-  return text.replace(PLACEHOLDER, (whole, literal?: string, name?: string) =>
-    String(literal ?? known.get(name ?? '') ?? whole),
-  );
+  return text.replace(PLACEHOLDER, (whole, literal?: string, name?: string, offset?: string) => {
+    const value = known.get(name ?? '');
+    return String(literal ?? (typeof value === 'number' ? value + Number(offset ?? 0) : value) ?? whole);
+  });
 }

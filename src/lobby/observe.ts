@@ -37,7 +37,7 @@ export function observe(state: LobbyState, event: GameEvent, line: string, now: 
     case 'count': {
       const players = event.humans === 0 ? run.players.filter((player) => player.bot) : run.players;
       const uncounted = event.humans - players.filter((player) => !player.bot).length;
-      return recount(state, { ...run, players, uncounted }, now, effects);
+      return recount(state, { ...run, players, uncounted, unsureUntil: 0 }, now, effects);
     }
     case 'arena':
       return withRun(state, { ...run, arena: event.name });
@@ -60,7 +60,7 @@ export function observe(state: LobbyState, event: GameEvent, line: string, now: 
         : state;
     case 'match-end':
       return endMatch(state, run, now);
-    case 'fatal':
+    default:
       return state;
   }
 }

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseListen } from '../config/listen.ts';
-import { type LobbyConfig, sessionOf, withPlaceholders } from '../config/lobby.ts';
+import { type LobbyConfig, placeholdersOf, sessionOf, withPlaceholders } from '../config/lobby.ts';
 import { isWithin, makeDirectory } from '../directories.ts';
 import { orNothing, UserError } from '../errors.ts';
 import { findExecutable } from '../process/executable.ts';
@@ -49,6 +49,9 @@ export async function launch(
   if (config.prepare.length > 0) {
     const { prepare } = await import('../process/prepare.ts');
     await prepare(command(resolveCommand(config, 'prepare')), token, config.preparetimeout, cancel);
+  }
+  if (Object.keys(config.files).length > 0) {
+    (await import('../config/files.ts')).writeFiles(config.files, config.cwd, placeholdersOf(config));
   }
   const argv = gameCommand(config);
   let preload: Record<string, string> = {};
