@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { packagePath } from '../package.ts';
+import { stderr, stdout } from '../process/outlet.ts';
 import { say } from './signals.ts';
 
 const FIRST_DELAY = 1000;
@@ -15,7 +16,7 @@ export class Companion {
   #timer: NodeJS.Timeout | undefined;
   #delay = FIRST_DELAY;
 
-  constructor(args: readonly string[], onOutput: (text: string) => void = (text) => void process.stdout.write(text)) {
+  constructor(args: readonly string[], onOutput: (text: string) => void = (text) => stdout.offer(text)) {
     this.#args = args;
     this.#onOutput = onOutput;
     this.#start();
@@ -26,10 +27,11 @@ export class Companion {
     // Out of the terminal's reach, since it has work to do while a Ctrl-C drains. It ends when its stdin closes.
     const child = spawn(process.execPath, [packagePath('bin/lobbyring.js'), ...this.#args], {
       env: { ...process.env, LOBBYRING_COMPANION: '1' },
-      stdio: ['pipe', 'pipe', 'inherit'],
+      stdio: ['pipe', 'pipe', 'pipe'],
       detached: true,
     });
     child.stdout?.setEncoding('utf8').on('data', this.#onOutput);
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => stderr.offer(text));
     this.#child = child;
     const again = (why: unknown): void => {
       if (this.#child !== child) return;

@@ -1,15 +1,26 @@
 import { readFileSync } from 'node:fs';
+import { stderr } from '../process/outlet.ts';
 import type { LobbyNews, Supervisor } from '../supervisor/events.ts';
 import { printable } from '../text/terminal.ts';
+import { withLocalTimes } from '../text/time.ts';
 import { keepHeapSmall } from './frugal.ts';
 
 /** npm passes on a Ctrl-C that the terminal has already sent us, and that echo must not count as a second one. */
 const NPM_ECHO = 500;
 
+/** A line for the supervisor's own log. It never blocks. */
 export function say(message: string): void {
+  const now = Date.now();
   // journald keeps its own times.
-  const time = process.env.JOURNAL_STREAM ? '' : `${new Date().toISOString().slice(0, 19)}Z `;
-  process.stderr.write(`${time}${printable(message)}\n`);
+  const time = process.env.JOURNAL_STREAM ? '' : `${stamp(now)} `;
+  stderr.offer(`${time}${printable(withLocalTimes(message, now))}\n`);
+}
+
+/** RFC 3339 in the local zone, so that it agrees with the times in the sentences. */
+function stamp(now: number): string {
+  const ahead = -new Date(now).getTimezoneOffset() * 60_000;
+  const zone = ahead === 0 ? 'Z' : (ahead > 0 ? '+' : '-') + new Date(Math.abs(ahead)).toISOString().slice(11, 16);
+  return new Date(now + ahead).toISOString().slice(0, 19) + zone;
 }
 
 /** Logs a lobby's notices and the records that it writes. */
@@ -20,11 +31,13 @@ export function logNews(news: LobbyNews, prefix: string): void {
 
 /**
  * Hands this process's signals to a supervisor, and gives its exit code. They are caught from before it is made, so
- * that none can end the process between a game's start and its supervision.
+ * that none can end the process between a game's start and its supervision. `isHangUp` tells a SIGHUP that only says
+ * that the terminal has closed.
  */
 export async function obeySignals(
   make: () => Supervisor | Promise<Supervisor>,
   cannotDetach?: string,
+  isHangUp?: () => Promise<boolean>,
 ): Promise<number> {
   keepHeapSmall();
   const made = Promise.resolve().then(make);
@@ -40,7 +53,8 @@ export async function obeySignals(
     });
   }
   for (const name of ['SIGHUP', 'SIGQUIT'] as const) {
-    on(name, (supervisor) => {
+    on(name, async (supervisor) => {
+      if (name === 'SIGHUP' && isHangUp && (await isHangUp())) return;
       say(`${name}: stopping now`);
       supervisor.signal('quit');
     });

@@ -6,6 +6,7 @@ import type { Game } from '../games/game.ts';
 import { gameFromProfile, loadGame } from '../games/load.ts';
 import { fill } from '../input/placeholders.ts';
 import { check, duration, readToml, table, wholeNumber } from '../input/toml.ts';
+import { checkFiles, type Files, loadFiles } from './files.ts';
 import { parseListen } from './listen.ts';
 import { type MemberConfig, placeholdersOf, withPlaceholders } from './lobby.ts';
 import { DEFAULT_BRAKE } from './rules.ts';
@@ -29,6 +30,7 @@ export type Toml = Record<string, unknown>;
 /** All that a ring's files said, as plain data. The same ring can be made from it when they have changed. */
 export interface RingSource {
   path: string;
+  /** With its templates' text. */
   data: Toml;
   /** The operator's own profile. */
   profile?: Toml;
@@ -108,11 +110,26 @@ export function ringFrom(source: RingSource): RingConfig {
     const lobbies = data.lobbies.map((id) => member(data, id, game, dirname(path), join(dir, String(id))));
     checkPorts(lobbies);
     for (const lobby of lobbies) checkMember(lobby);
+    checkFiles(lobbies);
     const sections = Object.fromEntries(SECTIONS.map((name) => [name, data[name]]));
-    return { path, dir, game, lobbies, sections, source: { ...source, profile } };
+    return {
+      path,
+      dir,
+      game,
+      lobbies,
+      sections,
+      source: { ...source, data: withTemplates(source.data, dirname(path)), profile },
+    };
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${path}: ${error.message}`) : error;
   }
+}
+
+/** A checked table, and its lobbies' tables, with the text of each template in place of its path. */
+function withTemplates(data: Toml, base: string): Toml {
+  const { files, lobby } = data as { files?: Files; lobby?: Record<string, Toml> };
+  const own = lobby && Object.entries(lobby).map(([id, table]) => [id, withTemplates(table, base)]);
+  return { ...data, ...(files && { files: loadFiles(files, base) }), ...(own && { lobby: Object.fromEntries(own) }) };
 }
 
 function member(data: v.InferOutput<typeof schema>, id: number, game: Game, base: string, dir: string): MemberConfig {
@@ -125,7 +142,7 @@ function member(data: v.InferOutput<typeof schema>, id: number, game: Game, base
     ...shared,
     ...own,
     env: { ...shared.env, ...own.env },
-    files: { ...shared.files, ...own.files },
+    files: loadFiles({ ...shared.files, ...own.files }, base),
     ...lobbyDirectories(dir),
     game,
     ring: { id, dir, port, brake: data.brake ?? DEFAULT_BRAKE },
