@@ -1,0 +1,67 @@
+/** The replies of an empty server, in base64, by the kind of query. */
+export type Sample = Record<string, string>;
+
+export interface Answer {
+  /** Null if the reply shows only that the game lives. */
+  humans: number | null;
+  /** The count may take in bots, or connections that are no player's. */
+  atMost?: true;
+  sample?: Sample;
+}
+
+/** Undefined for a packet that is not the reply, so that the wait goes on. */
+export type Parser<T> = (packet: Buffer) => T | undefined;
+
+/** A conversation with one UDP address. */
+export interface Exchange {
+  /** Sends a packet again and again until it is answered. Rejects if the conversation ends first. */
+  request<T>(packet: Buffer, parse: Parser<T>): Promise<T>;
+  /** For a reply that the count can do without: one try, and a short wait. */
+  attempt<T>(packet: Buffer, parse: Parser<T>): Promise<T | undefined>;
+  send(packet: Buffer): Promise<void>;
+}
+
+/** What is said of a game that cannot speak for itself. */
+export interface Listing {
+  name: string;
+  capacity: number;
+  port: number;
+  /** Read from disk, so no more trusted than a packet. */
+  replies: ReadonlyMap<string, Buffer>;
+}
+
+export interface UdpProtocol {
+  ask(exchange: Exchange): Promise<Answer>;
+  isQuery(packet: Buffer): boolean;
+  /** Left out where the games that share a query do not share a join. */
+  isJoin?(packet: Buffer): boolean;
+  /** The reply to a packet that `isQuery` knows. */
+  reply(query: Buffer, listing: Listing, source: string): Buffer | undefined;
+}
+
+/** No query, join or reply of these protocols is longer. */
+export const LONGEST_PACKET = 2048;
+
+/** One byte a character, as in '\xff\xff\xff\xffgetinfo'. */
+export const bytes = (text: string): Buffer => Buffer.from(text, 'latin1');
+
+export function hasAt(packet: Buffer, offset: number, part: Buffer): boolean {
+  return packet.subarray(offset, offset + part.length).equals(part);
+}
+
+/** A number of players, as text or as a number. */
+export function headcount(value: unknown): number | undefined {
+  const plain = typeof value === 'string' || typeof value === 'number';
+  return plain && /^\d{1,6}$/.test(String(value)) ? Number(value) : undefined;
+}
+
+export function toSample(replies: Record<string, Buffer | undefined>): Sample {
+  return Object.fromEntries(
+    Object.entries(replies).flatMap(([kind, reply]) => (reply ? [[kind, reply.toString('base64')]] : [])),
+  );
+}
+
+export function fromSample(sample: unknown): Listing['replies'] {
+  const entries = Object.entries(sample ?? {}).filter(([, reply]) => typeof reply === 'string');
+  return new Map(entries.map(([kind, reply]) => [kind, Buffer.from(String(reply), 'base64')]));
+}
