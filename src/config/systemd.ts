@@ -1,12 +1,12 @@
 import { dirname, resolve } from 'node:path';
 import * as v from 'valibot';
 import { table } from '../input/toml.ts';
-import { type RingConfig, section } from './ring.ts';
+import { type Sections, section } from './ring.ts';
 
 export const DEFAULT_RING = 'default';
 
 export interface SystemdSettings {
-  /** Tells this ring from others on its host. */
+  /** Tells this installation from others on its machine. */
   name: string;
   /** An account that exists already. Without one, the ring gets its own. */
   user: string | undefined;
@@ -39,7 +39,7 @@ const schema = table({
   writable: paths,
 });
 
-export function systemdSettings(config: RingConfig): SystemdSettings {
+export function systemdSettings(config: Sections): SystemdSettings {
   const { name, user, readable, writable } = section(config, 'systemd', schema) ?? v.parse(schema, {});
   const absolute = (path: string): string => resolve(dirname(config.path), path);
   return { name, user, readable: readable.map(absolute), writable: writable.map(absolute) };

@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import { loadRing, type RingConfig } from '../config/ring.ts';
 import { inspectRing } from '../control/links.ts';
 import { clearStats, currentStats } from '../control/stats.ts';
-import { layoutOf } from '../deploy/systemd/layout.ts';
-import { findInstalled, type Manifest } from '../deploy/systemd/manifest.ts';
 import { reclaim } from '../deploy/systemd/reclaim.ts';
-import { takeSnapshot } from '../deploy/systemd/snapshot.ts';
 import { hasSystemd } from '../deploy/systemd/systemctl.ts';
 import { describeError, UserError } from '../errors.ts';
+import { findHost } from '../host/find.ts';
+import { findInstalled, installedCopy, type Manifest } from '../host/manifest.ts';
 import { asOwnerOf } from '../process/owner.ts';
 import { isSupervised, readRingStatus } from '../status/read.ts';
 import type { RingStatus } from '../status/types.ts';
@@ -32,7 +31,9 @@ export async function examine(given: RingConfig): Promise<Examination> {
     throw new UserError('this ring runs under systemd, and only root can see all of it; run "sudo lobbyring doctor"');
   }
   // The ring that runs is the one that was installed, whatever the config says by now.
-  const config = installed ? loadRing(layoutOf(installed.name).config) : given;
+  const config = installed
+    ? loadRing(installed.rings.find(({ dir }) => dir === given.dir)?.copy ?? installedCopy(installed.name))
+    : given;
   const status = readRingStatus(config);
   const home = config.lobbies[0]?.ring.dir ?? config.dir;
   if (!installed && !existsSync(config.dir)) {
@@ -50,20 +51,8 @@ export async function examine(given: RingConfig): Promise<Examination> {
   const notes = status.lobbies.flatMap(({ lobby, state, waits, problems }) =>
     [...(state === 'failed' ? waits.slice(0, 1) : []), ...problems].map((note) => `lobby ${lobby}: ${note}`),
   );
-  if (installed && given.path !== config.path && isEdited(given, config, installed)) {
-    notes.push(`${given.path} has changed; "lobbyring install" brings that into force`);
-  }
+  if (installed) notes.push(...findHost(given.path).warnings);
   return { status, installed, home, findings, notes: [...notes, ...(await scheduleNotes(config))] };
-}
-
-function isEdited(given: RingConfig, installed: RingConfig, { name }: Manifest): boolean {
-  const found = given.lobbies.some(({ exe }) => exe.length === 0);
-  const gist = (config: RingConfig): string => {
-    const program = found ? installed.lobbies.find(({ exe }) => exe.length === 1)?.exe[0] : undefined;
-    const { config: text, profile } = takeSnapshot(config, layoutOf(name), program);
-    return text + profile?.text;
-  };
-  return gist(given) !== gist(installed);
 }
 
 function staleStats(config: RingConfig, status: RingStatus): Finding[] {
@@ -95,7 +84,7 @@ export interface Treated {
 }
 
 export function treat({ findings, installed, home }: Examination): Treated[] {
-  if (installed && existsSync(installed.dir)) reclaim(installed.dir, installed.user);
+  for (const { dir } of installed?.rings ?? []) if (installed && existsSync(dir)) reclaim(dir, installed.user);
   return findings.flatMap(({ message, mend }): Treated[] => {
     try {
       if (mend) asOwnerOf(home, mend);

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import type { MemberConfig } from '../config/lobby.ts';
 import type { RingConfig } from '../config/ring.ts';
 import { layoutOf } from '../deploy/systemd/layout.ts';
-import type { Manifest } from '../deploy/systemd/manifest.ts';
 import { systemctl, unitStates } from '../deploy/systemd/systemctl.ts';
 import { unlessMissing } from '../errors.ts';
+import type { Manifest } from '../host/manifest.ts';
 import type { Finding } from './finding.ts';
 
 /** Units that have failed or stopped, and path units that are active but would not hear of a full neighbour. */
@@ -22,7 +22,8 @@ export function unitFindings(config: RingConfig, manifest: Manifest): Finding[] 
       systemctl('restart', unit);
     };
     if (active === 'failed') return [{ message: `${unit} has failed`, mend }];
-    if (sub === 'auto-restart') return [{ message: `${unit} keeps failing; see "journalctl -u ${unit}"` }];
+    if (sub === 'auto-restart' || (unit === layout.service && sub === 'stop-post'))
+      return [{ message: `${unit} keeps failing; see "journalctl -u ${unit}"` }];
     if (active === 'inactive') return [{ message: `${unit} is stopped`, mend }];
     const lobby = config.lobbies.find(({ ring }) => layout.lobby(ring.id, 'path') === unit);
     // It drops its watches while its service runs, which may have begun since we asked.

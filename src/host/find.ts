@@ -1,47 +1,39 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { CONFIG_FILE, type HostConfig, loadHost } from '../config/host.ts';
-import { readJsonFile } from '../control/small-file.ts';
-import { UserError } from '../errors.ts';
-import {
-  ETC_DIR,
-  type Installation,
-  installations,
-  installedFrom,
-  installedHost,
-  isDenied,
-  SOURCE_FILE,
-} from './installed.ts';
+import { orNothing, UserError } from '../errors.ts';
+import { installedHost, installedSource, isDenied } from './installed.ts';
+import { findInstalled, installations, installedCopy, type Manifest } from './manifest.ts';
 import { hostInNote, isSamePath, noteBeside, noteInside, type RunningNote, readNote } from './running.ts';
 
 /** What a command acts on. While it runs, this is the config that it runs, whatever the files say by now. */
 export interface Host extends HostConfig {
   /** The config that the operator edits. For a lone ring under systemd, `path` is the installed copy. */
   file: string;
-  runner?: { kind: 'up'; note: RunningNote } | { kind: 'systemd'; rings: Installation[] };
+  runner?: { kind: 'up'; note: RunningNote } | { kind: 'systemd'; manifest: Manifest };
   /** How the files differ from what runs. */
   warnings: string[];
 }
 
 /** The path that `--config` gives. Without one: the nearest config here or above, or else the one that is installed. */
-export function findConfig(given = CONFIG_FILE, etc = ETC_DIR): string {
+export function findConfig(given = CONFIG_FILE, root = '/'): string {
   if (given !== CONFIG_FILE) return resolve(given);
   for (let dir = process.cwd(); ; dir = dirname(dir)) {
     const path = join(dir, CONFIG_FILE);
     if (existsSync(path) || readNote(noteBeside(path))) return path;
     if (dir === '/') break;
   }
-  const sources = [...new Set(installations(etc).map(({ source, host }) => host?.source ?? source))];
+  const sources = installations(root).map(({ source }) => source);
   if (sources.length <= 1) return sources[0] ?? resolve(given);
   throw new UserError(
     `there is no ${CONFIG_FILE} here, and several are installed; give --config with one of ${sources.join(', ')}`,
   );
 }
 
-export function findHost(given = CONFIG_FILE, etc = ETC_DIR): Host {
-  const file = findConfig(given, etc);
+export function findHost(given = CONFIG_FILE, root = '/'): Host {
+  const file = findConfig(given, root);
   const written = attempt(file);
-  const found = underUp(file, written) ?? underSystemd(file, written, etc);
+  const found = underSystemd(file, written, root) ?? underUp(file, written);
   if (found) return found;
   if (written instanceof UserError) throw written;
   return { ...written, file, warnings: [] };
@@ -72,34 +64,40 @@ function underUp(file: string, written: Written): Host | undefined {
   for (const { path, dir } of written.rings) {
     const other = readNote(noteInside(dir))?.rings.find((ring) => isSamePath(ring.dir, dir))?.source.path;
     if (other === undefined || isSamePath(other, path)) continue;
-    throw new UserError(
-      `${path} and ${other} both keep their state in ${dir}, and the second is running; give one its own, such as dir = "state-2"`,
-    );
+    throw sharedState(path, other, dir);
   }
   return undefined;
 }
 
-function underSystemd(file: string, written: Written, etc: string): Host | undefined {
-  const { rings, lone } = installedFrom(file, installations(etc));
-  const [first] = rings;
-  if (!first) return undefined;
-  const runner = { kind: 'systemd', rings } as const;
-  if (rings.some(({ config }) => isDenied(config))) {
+function underSystemd(file: string, written: Written, root: string): Host | undefined {
+  const manifest = orNothing(() => findInstalled({ path: file }, root));
+  if (!manifest) {
+    for (const { path, dir } of written instanceof UserError ? [] : written.rings) {
+      const other = orNothing(() => findInstalled({ path, dir }, root))?.rings.find((ring) => ring.dir === dir)?.source;
+      // If the other has gone, this is the same config under a new name.
+      if (other !== undefined && !isSamePath(other, path) && existsSync(other)) throw sharedState(path, other, dir);
+    }
+    return undefined;
+  }
+  const runner = { kind: 'systemd', manifest } as const;
+  if (isDenied(join(root, installedCopy(manifest.name)))) {
     // A member of the ring's group can use its state, though not the copy.
-    if (!(written instanceof UserError || rings.some(({ dir }) => isDenied(dir)))) {
+    if (!(written instanceof UserError || manifest.rings.some(({ dir }) => isDenied(dir)))) {
       return { ...written, file, runner, warnings: [] };
     }
     throw new UserError(`${file} runs under systemd, as an account of its own; run this command with sudo`);
   }
-  const running = installedHost(first, rings, lone);
-  const original = (lone ? undefined : first.host?.source) ?? first.source;
-  const sourceOf = (name: string): unknown => {
-    const ring = lone ? first : rings.find(({ host }) => host?.ring === name);
-    return ring && readJsonFile(join(dirname(ring.config), SOURCE_FILE));
-  };
+  const running = installedHost(manifest, file, root);
   // An installed ring needs its original no more.
-  const compares = isSamePath(original, file) && existsSync(file);
-  return { ...running, file: original, runner, warnings: compares ? differences(running, written, sourceOf) : [] };
+  const compares = isSamePath(running.file, file) && existsSync(file);
+  const warnings = compares ? differences(running, written, (name) => installedSource(manifest, name, root)) : [];
+  return { ...running, runner, warnings };
+}
+
+function sharedState(path: string, other: string, dir: string): UserError {
+  return new UserError(
+    `${path} and ${other} both keep their state in ${dir}, and the second is running; give one its own, such as dir = "state-2"`,
+  );
 }
 
 /** Comments and layout do not count. `sourceOf` gives what a running ring's files said, if that is known. */

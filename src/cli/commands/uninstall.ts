@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { uninstall } from '../../deploy/systemd/uninstall.ts';
+import { findConfig } from '../../host/find.ts';
 import { printable } from '../../text/terminal.ts';
 import { configOption, examples } from '../options.ts';
 
@@ -15,8 +16,7 @@ export function configure(command: Command): void {
       const dryRun = options.dryRun === true;
       const root = options.root === undefined ? undefined : resolve(options.root);
       const say = (line: string): void => console.log(printable(line));
-      const { dir, user } = await uninstall(options.config, { dryRun, root, say });
-      say(dryRun ? 'That was a dry run: nothing has changed.' : `Records stay in ${dir}, and belong to ${user}.`);
+      await uninstall(findConfig(options.config, root), { dryRun, root, say });
     },
   );
 }

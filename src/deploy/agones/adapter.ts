@@ -26,6 +26,7 @@ export async function runOnAgones(
   config: LobbyConfig,
   run: (onReport: (report: LobbyReport) => void) => Promise<number>,
 ): Promise<number> {
+  refuseSleep(config);
   const settings = check('--agones', environment, { ...process.env });
   const publisher = startPublishing(config);
   const lifecycle = new Lifecycle(new Sidecar(settings.AGONES_SDK_HTTP_PORT), settings.LOBBYRING_NOSHOW_TIMEOUT, say);
@@ -42,6 +43,18 @@ export async function runOnAgones(
     throw error;
   });
   return (await finish()) ? code : EXIT_UNWRITTEN;
+}
+
+/** Agones sends players only to a server that says it is Ready, and itself decides how many there are. */
+function refuseSleep({ sleep, wake, freeze }: LobbyConfig): void {
+  const stopped =
+    'a pod whose game has stopped is shut down, so nobody could wake it; let the autoscaler shrink the Fleet';
+  const [key, why] =
+    (sleep > 0 && ['sleep', stopped]) ||
+    (wake && ['wake', stopped]) ||
+    (freeze > 0 && ['freeze', 'Agones may allocate a Ready server at any moment, and expects it to be running']) ||
+    [];
+  if (key) throw new UserError(`${key}: cannot be used with --agones: ${why}. Take the key out of the config`);
 }
 
 function startPublishing(config: LobbyConfig): Publisher | undefined {

@@ -1,11 +1,10 @@
-import { basename, dirname, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { stringify } from 'smol-toml';
 import * as v from 'valibot';
 import type { RingConfig } from '../../config/ring.ts';
 import { UserError } from '../../errors.ts';
-import { bundledGames } from '../../games/load.ts';
 import { fill } from '../../input/placeholders.ts';
-import { readToml } from '../../input/toml.ts';
+import { withTemplateTexts } from '../portable.ts';
 
 export const CONFIG = 'lobbyring.toml';
 
@@ -23,12 +22,12 @@ const rawConfig = v.looseObject({
 
 /** What the job carries to each host, by path within the ring's directory there. */
 export function hostFiles(config: RingConfig): Map<string, string> {
-  const { nomad: _, ...data } = readToml(config.path, rawConfig);
+  const { nomad: _, ...data } = v.parse(rawConfig, withTemplateTexts(config));
   const files = new Map<string, string>();
-  if (!bundledGames().includes(data.game)) {
+  if (config.source.profile) {
     // A profile with no name of its own is known by its file's.
     const path = `profiles/${basename(data.game)}`;
-    files.set(path, stringify(readToml(resolve(dirname(config.path), data.game), v.looseObject({}))));
+    files.set(path, stringify(config.source.profile));
     data.game = path;
   }
   data.name = withHost(data.name ?? 'Lobby {lobby}');

@@ -7,12 +7,12 @@ import { startVerdict } from '../../control/read.ts';
 import { readJsonFile, replaceJsonFile } from '../../control/small-file.ts';
 import { makeDirectory } from '../../directories.ts';
 import { UserError } from '../../errors.ts';
+import { memberAt } from '../../host/plan.ts';
 import { explainStart, explainStopped } from '../../ring/explain.ts';
 import { afterFailure } from '../../ring/history.ts';
 import { SECOND } from '../../text/duration.ts';
 import { MEND_FILE, WAKE_FILE } from './layout.ts';
 import { tidyUp } from './leftovers.ts';
-import { memberAt } from './removal.ts';
 
 /** In a stat directory: when the start rules last let the lobby start, or else why they last refused. */
 const VERDICT_FILE = '.verdict';

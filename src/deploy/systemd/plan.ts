@@ -2,92 +2,117 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseListen } from '../../config/listen.ts';
-import type { RingConfig } from '../../config/ring.ts';
+import type { MemberConfig } from '../../config/lobby.ts';
 import { loadSchedule } from '../../config/schedule.ts';
 import { hasBuckets, loadSync } from '../../config/sync.ts';
 import { webSettings } from '../../config/web.ts';
 import { webhooks } from '../../config/webhook.ts';
 import { readFlagDirectory } from '../../control/flag-directory.ts';
 import { unlessMissing } from '../../errors.ts';
+import type { Manifest } from '../../host/manifest.ts';
 import { packagePath } from '../../package.ts';
-import { HOME_DIR, UNIT_DIR } from './layout.ts';
-import type { Manifest } from './manifest.ts';
-import type { Site } from './site.ts';
-import { takeSnapshot } from './snapshot.ts';
-import { word } from './unit-file.ts';
-import { type Features, ringUnits } from './units.ts';
+import type { Deployment } from './deployment.ts';
+import { HOME_DIR, SYNC_GROUP, UNIT_DIR } from './layout.ts';
+import { copyOf, takeSnapshot } from './snapshot.ts';
+import type { PlannedFile } from './steps.ts';
+import { word } from './units/file.ts';
+import type { UnitFiles } from './units/parts.ts';
+import { AFTER_UP } from './units/service.ts';
+import { allUnits, type Features } from './units/target.ts';
 
-export interface PlannedFile {
-  path: string;
-  text: string;
-  /** May hold a password, so it is never shown, and only the ring's account can read it. */
-  secret?: true;
-}
-
-/** All that `install` wants on the host. */
+/** All that `install` wants on the machine. */
 export interface Plan {
   files: PlannedFile[];
+  /** The account and the group to make, as lines for systemd-sysusers. */
+  accounts: { kind: 'account' | 'group'; name: string; line: string }[];
   manifest: Manifest;
-  /** For each lobby, and for `serve`: a digest of all that it reads only at its start. */
+  /** A digest of all that is read only at a start: by a lobby's directory, and for `up`, its `config`, its `games` and `serve`. */
   fingerprints: Record<string, string>;
 }
 
-export function needsShim(config: RingConfig): boolean {
-  return config.lobbies.some((lobby) => parseListen(readFlagDirectory(lobby, {}, []).listen ?? lobby.listen).rewrite);
+const read = (path: string): string | undefined => unlessMissing(() => readFileSync(path, 'utf8'));
+
+export function needsShim(lobbies: readonly MemberConfig[]): boolean {
+  return lobbies.some((lobby) => parseListen(readFlagDirectory(lobby, {}, []).listen ?? lobby.listen).rewrite);
 }
 
 /** Every table is checked here, so that no unit is the first to find a mistake. */
-function featuresOf({ config, layout }: Site, root: string): Omit<Features, 'shim'> {
-  loadSchedule(config);
-  webSettings(config);
-  const hooks = webhooks(config).length > 0 ? 'webhooks' : undefined;
-  const variables = unlessMissing(() => readFileSync(join(root, layout.syncEnvironment), 'utf8')) ?? '';
+function featuresOf({ host, rings, layout }: Deployment, root: string): Omit<Features, 'shim'> {
+  for (const ring of rings) loadSchedule(ring);
+  webSettings({ ...rings[0], ...host });
+  const hooks = rings.flatMap((ring) => webhooks(ring)).length > 0 ? 'webhooks' : undefined;
+  const variables = read(join(root, layout.syncEnvironment)) ?? '';
   return {
-    sync: hasBuckets(loadSync(config, {})) || /^\s*SNAPGS_SYNC_\w+BUCKET=/m.test(variables),
-    serve: config.sections.web === undefined ? hooks : 'dashboard',
+    sync: rings.map((ring) => loadSync(ring, {})).some(hasBuckets) || /^\s*SNAPGS_SYNC_\w+BUCKET=/m.test(variables),
+    serve: host.sections.web === undefined ? hooks : 'dashboard',
   };
 }
 
-export function planInstall(site: Site, root: string, shim: string | undefined): Plan {
-  const { config, layout, settings, user } = site;
-  const units = ringUnits(site, { ...featuresOf(site, root), shim });
-  const found = config.lobbies.some(({ exe }) => exe.length === 0);
-  const snapshot = takeSnapshot(
-    config,
-    layout,
-    found ? site.programs.find((file) => file.endsWith('.x86_64')) : undefined,
-  );
-  const account = `u ${user} - "Game lobbies" ${word(join(config.dir, HOME_DIR))}\n`;
+export function planInstall(deployment: Deployment, root: string, shim: string | undefined): Plan {
+  const { host, rings, lobbies, layout, settings, user, service, leaving } = deployment;
+  const features = { ...featuresOf(deployment, root), shim };
+  const units = allUnits(deployment, features);
+  const snapshot = takeSnapshot(deployment);
+  const accounts: Plan['accounts'] = [];
+  const home = word(join(rings[0].dir, HOME_DIR));
+  if (!settings.user) accounts.push({ kind: 'account', name: user, line: `u ${user} - "Game lobbies" ${home}` });
+  if (features.sync) accounts.push({ kind: 'group', name: SYNC_GROUP, line: `g ${SYNC_GROUP} -` });
   const files: PlannedFile[] = [
-    ...(settings.user ? [] : [{ path: layout.account, text: account }]),
-    ...(snapshot.profile ? [snapshot.profile] : []),
-    { path: layout.config, text: snapshot.config, secret: true },
+    ...(accounts.length > 0 ? [{ path: layout.account, text: accounts.map(({ line }) => `${line}\n`).join('') }] : []),
+    ...snapshot,
+    ...(service ? [{ path: layout.afterUp, text: AFTER_UP }] : []),
     ...Object.entries(units.files).map(([name, text]) => ({ path: join(UNIT_DIR, name), text })),
   ];
-  const read = (path: string): string | undefined => unlessMissing(() => readFileSync(path, 'utf8'));
-  const code = ['dist/cli.cjs', 'package.json'].map((file) => read(packagePath(file)));
-  const profile = snapshot.profile?.text ?? read(packagePath(`profiles/${config.game.name}.toml`));
-  const digest = (...parts: unknown[]): string =>
-    createHash('sha256')
-      .update(JSON.stringify([code, parts]))
-      .digest('hex');
-  const lobbies = config.lobbies.map((lobby) => {
-    const extras = ['env', 'hosts'].map((type) => read(join(root, layout.etc, `${lobby.ring.id}.${type}`)));
-    return [lobby.ring.id, digest({ ...lobby, game: profile }, extras, units.files[layout.lobby('', 'service')])];
-  });
   return {
     files,
-    fingerprints: { ...Object.fromEntries(lobbies), serve: digest(snapshot, units.files[layout.serve]) },
+    accounts,
+    fingerprints: fingerprintsOf(deployment, root, snapshot, units.files),
     manifest: {
-      version: 1,
+      version: 2,
       name: settings.name,
-      source: config.path,
-      dir: config.dir,
+      source: host.path,
+      lone: host.lone,
+      service,
       user,
-      lobbies: config.lobbies.map(({ ring }) => ring.id),
-      ports: config.lobbies.flatMap(({ ring }) => ring.port ?? []),
+      rings: rings.map((ring) => ({
+        name: ring.name,
+        source: ring.path,
+        copy: copyOf(deployment, ring),
+        dir: ring.dir,
+        lobbies: ring.lobbies.map((lobby) => lobby.ring.id),
+      })),
+      leaving,
+      ports: lobbies.flatMap(({ ring }) => ring.port ?? []),
       units: units.wanted,
       files: files.map(({ path }) => path),
     },
+  };
+}
+
+function fingerprintsOf(deployment: Deployment, root: string, snapshot: PlannedFile[], units: UnitFiles) {
+  const { layout, rings, service, settings } = deployment;
+  const digest = (...parts: unknown[]): string => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+  const code = digest(['dist/cli.cjs', 'package.json'].map((file) => read(packagePath(file))));
+  const variables = read(join(root, layout.gamesEnvironment));
+  const surroundings = (id: number): unknown[] =>
+    service
+      ? []
+      : [
+          code,
+          units[layout.lobby('', 'service')],
+          ...['env', 'hosts'].map((type) => read(join(root, layout.etc, `${id}.${type}`))),
+        ];
+  const lobbies = rings.flatMap(({ lobbies, game, source }) =>
+    lobbies.map((lobby) => [
+      lobby.ring.dir,
+      digest({ ...lobby, game: source.profile ?? game.name }, surroundings(lobby.ring.id)),
+    ]),
+  );
+  return {
+    ...Object.fromEntries(lobbies),
+    up: digest(code, units[layout.service], variables),
+    games: digest(variables, settings.readable, settings.writable),
+    config: digest(snapshot),
+    serve: digest(code, snapshot, units[layout.serve]),
   };
 }

@@ -1,5 +1,5 @@
 import { isWithin } from '../../directories.ts';
-import { type Settings, word } from './unit-file.ts';
+import { type Settings, word } from './units/file.ts';
 
 /** Trees that a sandboxed unit sees as empty. */
 const HIDDEN = /^\/(home|root|run\/user|tmp|var\/tmp)(\/|$)/;

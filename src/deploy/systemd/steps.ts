@@ -11,6 +11,13 @@ export interface Step {
   run(): unknown;
 }
 
+export interface PlannedFile {
+  path: string;
+  text: string;
+  /** May hold a password, so it is never shown, and only the ring's account can read it. */
+  secret?: true;
+}
+
 export interface Options {
   dryRun: boolean;
   /** Write files under this directory, and leave this host's systemd alone. */

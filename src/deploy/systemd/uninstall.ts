@@ -1,59 +1,76 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { loadRing } from '../../config/ring.ts';
-import { lockState } from '../../control/lock.ts';
+import { join, resolve } from 'node:path';
+import { loadHost } from '../../config/host.ts';
 import { UserError, unlessMissing } from '../../errors.ts';
+import { findInstalled, installations, type Manifest } from '../../host/manifest.ts';
+import { readmitLobby } from '../../host/plan.ts';
+import { isSamePath } from '../../host/running.ts';
 import { asOwnerOf } from '../../process/owner.ts';
-import { layoutOf, UNIT_DIR } from './layout.ts';
-import { findInstalled, installedRings, type Manifest } from './manifest.ts';
-import { readmitLobby } from './removal.ts';
+import { stateDirectories } from './conflicts.ts';
+import { removeVacatedUnits } from './handover.ts';
+import { layoutOf } from './layout.ts';
+import { unitsIn } from './machine.ts';
+import { lobbiesIn, runningGames } from './running.ts';
 import { type Options, perform, removeStep, type Step } from './steps.ts';
-import { requireSystemd, stopLoaded, systemctl } from './systemctl.ts';
+import { loadedUnits, requireSystemd, stopLoaded, systemctl } from './systemctl.ts';
 
 /** The config need not be whole, or exist any more. */
-function ringOf(file: string, root: string): Manifest {
-  const path = resolve(file);
-  const found = findInstalled({ path }, root) ?? (existsSync(path) ? findInstalled(loadRing(path), root) : undefined);
-  if (found) return found;
-  const others = installedRings(root).map(({ name, source }) => `the ring "${name}" was installed from ${source}`);
-  throw new UserError([`no ring was installed from ${path}`, ...others].join('\n'));
+function installationOf(path: string, root: string): Manifest {
+  const byState = () => loadHost(path).rings.flatMap((ring) => findInstalled(ring, root) ?? [])[0];
+  const found = findInstalled({ path }, root) ?? (existsSync(path) ? byState() : undefined);
+  if (!found) {
+    const others = installations(root).map(({ name, source }) => `the ring "${name}" was installed from ${source}`);
+    throw new UserError([`no ring was installed from ${path}`, ...others].join('\n'));
+  }
+  const member = found.lone ? undefined : found.rings.find(({ source }) => isSamePath(source, path));
+  if (!member) return found;
+  throw new UserError(
+    `${member.name} is installed as one ring of the host ${found.source}\n` +
+      'to remove this ring, take it out of "rings" there and run "sudo lobbyring reload"; to remove them all, name that file with --config',
+  );
 }
 
-/** Drains a ring and takes it out of systemd. Its state directory, its account and the operator's files stay. */
-export async function uninstall(file: string, options: Options): Promise<Manifest> {
+/** Drains a host or a ring and takes it out of systemd. Its state, its account and the operator's files stay. */
+export async function uninstall(file: string, options: Options): Promise<void> {
   const live = options.root === undefined;
   const root = options.root ?? '/';
   if (live && !options.dryRun) requireSystemd('uninstall');
-  const manifest = ringOf(file, root);
+  const manifest = installationOf(resolve(file), root);
   const layout = layoutOf(manifest.name);
-  const state = join(root, manifest.dir);
-  // Lobbies that were removed may still be draining.
-  const ids = (unlessMissing(() => readdirSync(state)) ?? []).filter((name) => /^\d+$/.test(name)).map(Number);
-  const steps: Step[] = [];
-  if (live) {
-    const running = ids.filter((id) => lockState(join(state, `${id}/stat`)) === 'held');
-    const units = manifest.files.filter((path) => dirname(path) === UNIT_DIR && !path.includes('@'));
-    const stop = (): void => {
-      stopLoaded([
-        ...units.map((path) => basename(path)),
-        ...manifest.units,
-        ...ids.map((id) => layout.lobby(id, 'service')),
-      ]);
-      systemctl('reset-failed', `${layout.prefix}@*`, `${layout.mend('service')}*`, `${layout.sync('service')}*`);
-    };
-    const waits = running.length > 0 ? `, once players have left lobby ${running.join(', ')}` : '';
-    steps.push({ says: `stop ${layout.target}${waits}`, run: stop });
-  }
   const shims = existsSync(join(root, layout.shims)) ? [layout.shims] : [];
-  steps.push(...[layout.enabled, ...manifest.files, ...shims].map((path) => removeStep(join(root, path))));
   const forget = (): void => {
-    for (const id of ids) asOwnerOf(state, () => readmitLobby({ specdir: join(state, `${id}/spec`) }));
+    for (const state of stateDirectories(manifest).map((dir) => join(root, dir))) {
+      for (const id of lobbiesIn(state)) asOwnerOf(state, () => readmitLobby({ specdir: join(state, `${id}/spec`) }));
+    }
     if (live) systemctl('daemon-reload');
     for (const path of [layout.fingerprints, layout.manifest]) rmSync(join(root, path), { force: true });
-    for (const dir of [join(root, layout.etc, 'profile'), join(root, layout.etc)]) {
-      if (unlessMissing(() => readdirSync(dir))?.length === 0) rmdirSync(dir);
-    }
+    removeIfEmpty(join(root, layout.etc));
   };
-  await perform([...steps, { run: forget }], options);
-  return manifest;
+  const removals = [layout.enabled, ...manifest.files, ...shims].map((path) => removeStep(join(root, path)));
+  await perform([...(live ? [stopStep(manifest)] : []), ...removals, { run: forget }], options);
+  const kept = `Records stay in ${stateDirectories(manifest).join(', ')}, and belong to ${manifest.user}.`;
+  options.say(options.dryRun ? 'That was a dry run: nothing has changed.' : kept);
+}
+
+function stopStep(manifest: Manifest): Step {
+  const layout = layoutOf(manifest.name);
+  const busy = runningGames(manifest).flatMap(({ occupied, label }) => (occupied ? label : []));
+  return {
+    says: `stop ${layout.target}${busy.length > 0 ? `, once players have left lobby ${busy.join(', ')}` : ''}`,
+    run() {
+      // Lobbies that were removed may still be draining.
+      stopLoaded([...unitsIn(manifest.files), ...manifest.units, ...loadedUnits(layout.lobby('*', 'service'))]);
+      removeVacatedUnits(layout);
+      // Patterns, as a unit that is not loaded would be an error.
+      systemctl('reset-failed', `${layout.prefix}@*`, ...unitsIn(manifest.files).map((unit) => `${unit}*`));
+    },
+  };
+}
+
+/** Empty directories inside it do not count. */
+function removeIfEmpty(dir: string): void {
+  for (const entry of unlessMissing(() => readdirSync(dir, { withFileTypes: true })) ?? []) {
+    if (entry.isDirectory()) removeIfEmpty(join(dir, entry.name));
+  }
+  if (unlessMissing(() => readdirSync(dir))?.length === 0) rmdirSync(dir);
 }

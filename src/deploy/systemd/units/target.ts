@@ -1,0 +1,41 @@
+import type { Deployment } from '../deployment.ts';
+import { serveUnit, syncUnits } from './companions.ts';
+import { literal, unitFile } from './file.ts';
+import { lobbyUnits, mendUnits } from './lobbies.ts';
+import type { UnitFiles } from './parts.ts';
+import { serviceUnit } from './service.ts';
+
+export interface Features {
+  /** The prebuilt rewriting library. */
+  shim: string | undefined;
+  sync: boolean;
+  serve: 'dashboard' | 'webhooks' | undefined;
+}
+
+export interface Units {
+  files: UnitFiles;
+  /** Those that the target starts and that then stay active. */
+  wanted: string[];
+}
+
+/** The target, and all that is part of it. */
+export function allUnits(deployment: Deployment, { shim, sync, serve }: Features): Units {
+  const { layout, service, lobbies, host, rings } = deployment;
+  const files = {
+    ...(service ? serviceUnit(deployment, shim) : { ...lobbyUnits(deployment, shim), ...mendUnits(deployment) }),
+    ...(sync && syncUnits(deployment)),
+    ...(serve && serveUnit(deployment, serve)),
+  };
+  const wanted = [
+    ...(service ? [layout.service] : lobbies.map(({ ring }) => layout.lobby(ring.id, 'path'))),
+    ...Object.keys(files).filter((unit) => unit === layout.serve || /^[^@]+\.(path|timer)$/.test(unit)),
+  ];
+  const target = unitFile({
+    Unit: {
+      Description: literal(host.lone ? `Ring of lobbies in ${rings[0].dir}` : `Game host of ${host.path}`),
+      Wants: service ? wanted : [layout.mend('service'), ...wanted],
+    },
+    Install: { WantedBy: 'multi-user.target' },
+  });
+  return { files: { [layout.target]: target, ...files }, wanted };
+}
