@@ -1,8 +1,12 @@
 // The slowest line found for each bundled profile: every example, cut at every word, then flooded to the length limit
 // with each piece that the examples are made of. Run: node bench/patterns.mjs
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { build } from 'esbuild';
 import { parse } from 'smol-toml';
+
+// As the command line does.
+setFlagsFromString('--enable-experimental-regexp_engine-on-excessive-backtracks');
 
 const LONGEST = 8192;
 const root = new URL('..', import.meta.url).pathname;

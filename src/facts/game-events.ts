@@ -38,7 +38,15 @@ export type MatchEvent =
       origin?: number;
     }
   /** Team scores merge into the current match. A player's score replaces that player's earlier one. */
-  | { type: 'score'; team0Score?: number; team1Score?: number; player?: Score }
-  /** Outside a match, as in a warm-up, a kill is not recorded. */
-  | { type: 'kill'; kill: Kill }
-  | { type: 'match-end' };
+  | {
+      type: 'score';
+      team0Score?: number;
+      team1Score?: number;
+      player?: Score;
+      /** The game has gone back to the end of this round, and what came after it did not happen. */
+      restoredRounds?: number;
+    }
+  /** Outside a match, as in a warm-up, a kill is not recorded. `sides` names the kill's team numbers. */
+  | { type: 'kill'; kill: Kill; sides?: string[] }
+  /** A void match was a warm-up, or was wiped by a restart, and leaves no record. */
+  | { type: 'match-end'; void?: true };

@@ -9,7 +9,12 @@ function fieldsOf(event: GameEvent): object {
     case 'kill':
       return event.kill;
     case 'score':
-      return { team0Score: event.team0Score, team1Score: event.team1Score, ...event.player };
+      return {
+        team0Score: event.team0Score,
+        team1Score: event.team1Score,
+        restoredRounds: event.restoredRounds,
+        ...event.player,
+      };
     default:
       return { ...event, type: undefined };
   }

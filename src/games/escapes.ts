@@ -15,3 +15,10 @@ export function stripEscapes(line: string): string {
   const text = line.includes('\x1b') ? line.replace(SEQUENCE, '').replace(TITLE, '') : line;
   return text.startsWith('\r') ? text.replace(/^\r+/, '') : text;
 }
+
+const PROMPT = /^(?:[>\]:. ]{0,16}(?:\r|\x1b\[\d?K))+/;
+
+/** A line without the prompt that a console printed, and then wiped to make room for it. */
+export function stripPrompt(line: string): string {
+  return PROMPT.test(line) ? line.replace(PROMPT, '') : line;
+}

@@ -1,5 +1,9 @@
 import { UserError } from '../errors.ts';
+import { plural } from '../text/terminal.ts';
 import type { Game, Quoting } from './game.ts';
+
+/** Quake 3 reads its console 256 bytes at a time, and would run the rest of a longer line as a command. */
+const LONGEST_COMMAND = 250;
 
 const QUOTE: Record<Quoting, (text: string) => string> = {
   none: (text) => text,
@@ -15,5 +19,9 @@ export function sayCommand({ title, say, quoting }: Game, text: string): string 
   if (say === undefined) throw new UserError(`lobbyring cannot speak to players of ${title}: its profile has no "say"`);
   // A line break would start a second command, and a terminal acts on the other control characters.
   const line = text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ').trim();
-  return say.replaceAll('{text}', () => QUOTE[quoting](line));
+  if (line === '') throw new UserError('there is nothing to say; give the text in quotes');
+  const command = say.replaceAll('{text}', () => QUOTE[quoting](line));
+  const over = Buffer.byteLength(command) - LONGEST_COMMAND;
+  if (over > 0) throw new UserError(`the text is ${plural(over, 'byte')} too long for a game's chat; say it in parts`);
+  return command;
 }

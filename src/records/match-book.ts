@@ -1,10 +1,12 @@
 import type { GameEvent } from '../facts/game-events.ts';
-import type { Kill, MatchFields, MatchRecord } from '../facts/record.ts';
+import type { Kill, MatchFields, MatchRecord, Score } from '../facts/record.ts';
 import { formatTime } from '../text/time.ts';
 import { digest } from './digest.ts';
 
 /** Some thousand times a real match. It keeps a game that never ends its match from filling memory. */
 const MOST_KILLS = 100_000;
+/** The longest that a game takes to reset its players. */
+const RESET_SECONDS = 3;
 
 /** A match that has ended, and the time that names its files. */
 export interface FinishedMatch {
@@ -47,9 +49,12 @@ export class MatchBook {
     const { open } = this.#book;
     if (event.type === 'arena') this.#book.arena = event.name;
     else if (event.type === 'match') this.#update(event, now);
+    else if (event.type === 'match-end' && event.void) this.#book.open = null;
     else if (event.type === 'match-end') this.close(false);
-    else if (event.type === 'score' && open) addScore(open.fields, event);
-    else if (event.type === 'kill' && open && open.kills.push(event.kill) >= MOST_KILLS) {
+    else if (event.type === 'score' && open) addScore(open, event);
+    else if (event.type === 'kill' && open) {
+      if (event.sides) open.fields.sides = event.sides;
+      if (open.kills.push(event.kill) < MOST_KILLS) return;
       this.close(true);
       this.#book.open = { seen: now, origin: open.origin, fields: open.fields, kills: [] };
     }
@@ -83,7 +88,7 @@ export class MatchBook {
 
   /** An id from what happened, and so the same on replay. Only matches alike in every way need counting. */
   #identify({ fields, kills }: OpenMatch, second: string): string {
-    const content = digest(JSON.stringify([fields.arenaName, kills]));
+    const content = digest(JSON.stringify([fields.arenaName, this.#game ? kills.map(identifying) : kills]));
     if (this.#book.twins.second !== second) this.#book.twins = { second, counts: {} };
     const { counts } = this.#book.twins;
     counts[content] = (counts[content] ?? 0) + 1;
@@ -91,15 +96,32 @@ export class MatchBook {
   }
 }
 
-function addScore(
-  fields: MatchFields,
-  { team0Score, team1Score, player }: Extract<GameEvent, { type: 'score' }>,
-): void {
+/** What an id is made from: the fields that profiles have always given, so that a log gives the ids that it gave before. */
+function identifying({ shooterSlot, enemySlot, impactCollider, roundNumber, roundStartTime, ...kill }: Kill): Kill {
+  return kill;
+}
+
+function addScore(open: OpenMatch, event: Extract<GameEvent, { type: 'score' }>): void {
+  const { fields } = open;
+  const { team0Score, team1Score, player, restoredRounds } = event;
   if (team0Score !== undefined) fields.team0Score = team0Score;
   if (team1Score !== undefined) fields.team1Score = team1Score;
+  if (restoredRounds !== undefined) open.kills = killsUpTo(restoredRounds, open.kills);
   if (!player) return;
-  const others = (fields.scores ?? []).filter(({ id, name }) => (id ?? name) !== (player.id ?? player.name));
+  const others = (fields.scores ?? []).filter((other) => !isSamePlayer(other, player));
   fields.scores = [...others.slice(-1000), player];
+}
+
+/** Namesakes have different slots. */
+const isSamePlayer = (a: Score, b: Score): boolean => (a.id ?? a.name) === (b.id ?? b.name) && a.slot === b.slot;
+
+/** A game resets its players for a restored round by killing them, and logs each as a suicide. */
+function killsUpTo(round: number, kills: Kill[]): Kill[] {
+  const last = kills.at(-1);
+  const reset = kills.findLastIndex(
+    ({ suicide, killTime = 0 }) => !suicide || killTime < (last?.killTime ?? 0) - RESET_SECONDS,
+  );
+  return kills.slice(0, reset + 1).filter(({ roundNumber = 0 }) => roundNumber <= round);
 }
 
 function rebase(kill: Kill, origin: number): Kill {

@@ -15,6 +15,8 @@ for (const [path, cast] of Object.entries(import.meta.glob('./cast/*.ts', { eage
   CAST[basename(path, '.ts')] = cast;
 }
 
+CAST.tf2 = CAST.source;
+
 test('every bundled game is in the suite', () => expect(Object.keys(CAST).sort()).toEqual(bundledGames()));
 
 describe.each(bundledGames())('%s', (name) => {
@@ -41,12 +43,12 @@ describe.each(bundledGames())('%s', (name) => {
 
   test('is ready, counts players in and out, and sees no drift', () => {
     const { hear, now } = lobby();
-    expect(now()).toMatchObject({ ready: true, humans: 0 });
+    expect(now()).toMatchObject({ ready: game.logs.ready, humans: 0 });
     const steps = [
       cast.join(1, 'Alice', []),
       cast.join(2, 'Bob', ['Alice']),
       cast.say(2, 'Bob', 'hello'),
-      cast.join(1, 'Alice', ['Bob']),
+      cast.rejoins === false ? [] : cast.join(1, 'Alice', ['Bob']),
       cast.leave(1, 'Alice', ['Bob']),
       cast.leave(2, 'Bob', []),
     ];
@@ -54,7 +56,8 @@ describe.each(bundledGames())('%s', (name) => {
     expect(now()).toMatchObject({ bots: 0, unsure: false, drift: [] });
   });
 
-  test('notices a player whose join it missed', () => {
+  // Where the log has no sign of life, a cast says `alive: false`.
+  test.skipIf(cast.alive === false)('notices a player whose join it missed', () => {
     const { hear, now } = lobby();
     hear(cast.alive ?? cast.say(1, 'Alice', 'hello'));
     expect(now().drift.map(({ kind }) => kind)).toEqual([cast.drift ?? 'unseen-player']);

@@ -1,6 +1,8 @@
+import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { describeEvent } from '../../src/games/describe.ts';
 import { gameFromProfile, loadGame } from '../../src/games/load.ts';
+import { requiredText } from '../../src/games/profile/line-matcher.ts';
 
 /** Gives a function from a line to its events, described. */
 function reading(game) {
@@ -46,6 +48,78 @@ describe('the engine', () => {
     expect(['out a', 'out a', 'out b'].map(read)).toEqual(['leave id=a', 'leave id=a repeat=true', 'leave id=b']);
   });
 
+  test('finds by name someone who joined by id', () => {
+    const read = reading(withRules([['join', 'slot (?<id>\\d) (?<name>.+)']]));
+    for (const line of ['slot 1 a', 'slot 2 a']) read(line);
+    expect(['out a', 'out a', 'out a'].map(read)).toEqual(['leave id=1', 'leave id=2', 'leave id=a']);
+  });
+
+  test('with sharedids, counts each join of one id, also after a restore', () => {
+    const game = withRules([], { sharedids: true });
+    const read = reading(game);
+    const ids = ['in a', 'in a', 'out a', 'in a'].map((line) => read(line).split(' ', 2).join(' '));
+    expect(ids).toEqual(['join id=a', 'join id=a#2', 'leave id=a', 'join id=a#3']);
+    const restored = game.reader({ session: '' }, JSON.parse(JSON.stringify(read.reader.save())));
+    expect([1, 2, 3].map(() => describeEvent(restored.read('stdout', 'out a')[0]))).toEqual([
+      'leave id=a#2',
+      'leave id=a#3',
+      'leave id=a repeat=true',
+    ]);
+  });
+
+  test.each(['>\r', '> \r  \r', '>....\r\x1b[K', '\r\x1b[2K', '] \x1b[0m\r'])(
+    'passes over the wiped prompt %j',
+    (prompt) => {
+      expect(reading(withRules([]))(`${prompt}up`)).toBe('ready');
+    },
+  );
+
+  test('passes over a prompt that stays only if the profile names it', () => {
+    expect([{}, { prompt: ': ' }].map((keys) => reading(withRules([], keys))(': : up'))).toEqual([undefined, 'ready']);
+  });
+
+  test('never passes over a rule that would have matched', () => {
+    const atoms = [
+      'a',
+      'b',
+      'ab',
+      '.',
+      '\\.',
+      '\\x61',
+      '\\d',
+      '\\b',
+      '[ab]',
+      '[\\]|(]',
+      '[^]',
+      '(?:a|b)',
+      '(?!b)',
+      '(a)',
+      '\\1',
+      '|',
+      '{',
+      ']',
+    ];
+    const piece = fc.tuple(fc.constantFrom(...atoms), fc.constantFrom('', '', '', '?', '*', '+?', '{0,2}', '{2}'));
+    const texts = fc.array(fc.string({ unit: fc.constantFrom(...'aabb.1]{'), maxLength: 4 }), {
+      minLength: 40,
+      maxLength: 40,
+    });
+    let matches = 0;
+    const holds = (pieces, lines) => {
+      const source = pieces.flat().join('');
+      let pattern;
+      try {
+        pattern = new RegExp(`^(?:${source})$`, 's');
+      } catch {
+        return true;
+      }
+      return lines.every((line) => !pattern.test(line) || (++matches && line.includes(requiredText(source))));
+    };
+    fc.assert(fc.property(fc.array(piece, { maxLength: 4 }), texts, holds), { seed: 1, numRuns: 1500 });
+    expect(matches).toBeGreaterThan(1000);
+    expect(requiredText('(?<name>.+) has left\\.s? x')).toBe(' has left.');
+  });
+
   test('remembers everyone who is in, and a bounded number who have left', () => {
     const read = reading(withRules([]));
     for (let n = 0; n < 100; n++) read(`in stays${n}`);
@@ -79,13 +153,15 @@ describe('quake3', () => {
     enter(read, 0, 'a killed b');
     enter(read, 1, 'c');
     expect(read('Kill: 0 1 3: a killed b killed c by MOD_X')).toContain(
-      'shooterName="a killed b" shooterIsBot=false enemyName=c',
+      'shooterName="a killed b" shooterSlot=0 shooterIsBot=false enemyName=c',
     );
   });
 
-  test('namesakes are no suicide, and a slot is no id', () => {
+  test('namesakes are no suicide, and are told apart by slots, which are no ids', () => {
     const read = reading('quake3');
-    expect(read('Kill: 0 1 3: a killed a by MOD_X')).toBe('kill shooterName=a enemyName=a weapon=MOD_X; life');
+    expect(read('Kill: 0 1 3: a killed a by MOD_X')).toBe(
+      'kill shooterName=a shooterSlot=0 enemyName=a enemySlot=1 weapon=MOD_X; life',
+    );
     expect(read('Kill: 0 0 3: a killed a by MOD_X')).toContain('suicide=true');
   });
 
@@ -114,7 +190,7 @@ describe('quake3', () => {
     enter(read, 0, 'a');
     enter(read, 1, 'watcher', 't\\3\\model\\sarge');
     expect(read('Exit: Timelimit hit.')).toBe('');
-    expect(read('score: 2  ping: 0  client: 0 a')).toBe('score name=a isBot=false score=2; match-end');
+    expect(read('score: 2  ping: 0  client: 0 a')).toBe('score name=a slot=0 isBot=false score=2; match-end');
   });
 
   test('or with the first line that is no score', () => {
@@ -137,12 +213,62 @@ describe('quake3', () => {
   });
 });
 
-test('factorio ties nobody to a peer when two could be theirs', () => {
+test('a connection is tied to nobody when two could be theirs', () => {
+  const read = reading(
+    withRules([
+      ['details', 'peer (?<connection>.+)'],
+      ['leave', 'drop (?<connection>.+)'],
+    ]),
+  );
+  for (const line of ['peer 1', 'peer 2', 'in a', 'in b', 'peer 3', 'in c']) read(line);
+  expect(['drop 1', 'drop 2', 'drop 3'].map(read)).toEqual(['', '', 'leave id=c']);
+});
+
+test('factorio counts a peer and its name as one player, whichever line says that they left', () => {
   const read = reading('factorio');
   const info = (text) => read(`  9.000 Info Server.cpp:1: updateTick(9) ${text}`);
+  const say = (text) => read(`2026-03-04 18:01:05 ${text}`);
   for (const peer of [1, 2]) info(`received stateChanged peerID(${peer}) oldState(Waiting) newState(InGame)`);
-  for (const name of ['a', 'b']) read(`2026-03-04 18:01:05 [JOIN] ${name} joined the game`);
-  expect([info('removing peer(1).'), info('removing peer(2).')]).toEqual(['', '']);
+  expect(['a', 'b'].map((name) => say(`[JOIN] ${name} joined the game`))).toEqual([
+    'join id=1 bot=false name=a',
+    'join id=2 bot=false name=b',
+  ]);
+  expect([say('[LEAVE] b left the game'), info('removing peer(2).'), info('removing peer(1).')]).toEqual([
+    'leave id=2',
+    'leave id=2 repeat=true',
+    'leave id=1',
+  ]);
+});
+
+test("valheim names players in the order they came, and not by another's respawn", () => {
+  const read = reading('valheim');
+  const hear = (text) => read(`03/04/2026 18:01:00: ${text}`);
+  for (const id of [11, 12]) hear(`Got connection SteamID ${id}`);
+  expect(['Ann', 'Ann', 'Bo'].map((name) => hear(`Got character ZDOID from ${name} : -5:1`))).toEqual([
+    'join id=11 bot=false name=Ann; life',
+    'life',
+    'join id=12 bot=false name=Bo; life',
+  ]);
+});
+
+test('source takes a reconnect for the same player, but not two with no account', () => {
+  const read = reading('source');
+  const enter = (slot, account) => read(`L 03/04/2026 - 18:00:20: "a<${slot}><${account}><>" entered the game`);
+  enter(1, '[U:1:7]');
+  expect(enter(2, '[U:1:7]')).toBe('join id=2 bot=false name=a; leave id=1');
+  for (const account of ['STEAM_ID_LAN', '[U:1:0]', 'BOT']) {
+    expect([enter(3, account), enter(4, account)].join()).not.toContain('leave');
+  }
+});
+
+test.each([
+  '"sv_password" = "hunter2"',
+  '"tv_relaypassword" = "hunter2"',
+  'server_cvar: "rcon_password" "hunter2"',
+  'rcon from "192.0.2.9:50000": command "sv_password hunter2"',
+  'rcon from "192.0.2.9:50000": command "mp_backup_restore_load_file a.txt; sv_password hunter2"',
+])('source leaves %s out of the logs', (text) => {
+  expect(reading('source').reader.omits('stdout', `L 03/04/2026 - 18:00:20: ${text}`)).toBe(true);
 });
 
 test('ddnet leaves the rcon password out of the logs', () => {

@@ -6,8 +6,12 @@ export type Player = {
   name: string;
   bot: boolean;
   spectator: boolean;
-  /** A second id, for a game that names a player on the way in and only a connection on the way out. */
+  /** A second id, for a game whose lines name a player in some places and a connection in others. */
   connection: string | null;
+  /** What stays the same when they reconnect under another id. */
+  account?: string;
+  /** For a game that does not give it in the kill's own line. */
+  side?: number;
   /** Some games describe a player before the join. One who has left stays known, as a shot may still land. */
   state: 'described' | 'in' | 'left';
 };
@@ -17,39 +21,60 @@ export type SavedRoster = { players: Player[]; connecting: string[] };
 /** How many players who are not in the game stay known. */
 const REMEMBERED = 64;
 
+const first = <T>(items: Iterable<T> = []): T | undefined => items[Symbol.iterator]().next().value;
+
+/** What a player in the game can be found by, besides the id. */
+function keysOf({ name, connection, account }: Player): string[] {
+  const keys = name === '' ? [] : [`name ${name}`];
+  if (connection !== null) keys.push(`connection ${connection}`);
+  if (connection !== null && name === '') keys.push('nameless');
+  if (account !== undefined) keys.push(`account ${account}`);
+  return keys;
+}
+
 /** What a log has said about each player. The lobby keeps the count; this only ties the lines together. */
 export class Roster {
-  private readonly players: Map<string, Player>;
+  private readonly present = new Map<string, Player>();
+  /** Oldest first. */
+  private readonly absent = new Map<string, Player>();
+  private readonly index = new Map<string, Set<string>>();
+  private readonly sharedIds: boolean;
+  private latest: string | undefined;
   /** Connections announced since the last join. */
   private connecting: string[];
 
-  constructor(saved: SavedRoster = { players: [], connecting: [] }) {
-    this.players = new Map(saved.players.map((player) => [player.id, { ...player }]));
+  constructor(sharedIds: boolean, saved: SavedRoster = { players: [], connecting: [] }) {
+    this.sharedIds = sharedIds;
+    for (const player of saved.players) this.put({ ...player });
     this.connecting = saved.connecting;
   }
 
   save(): SavedRoster {
-    return { players: this.all(), connecting: this.connecting };
+    return { players: [...this.absent.values(), ...this.present.values()], connecting: this.connecting };
   }
 
-  all(): Player[] {
-    return [...this.players.values()];
+  playing(): Player[] {
+    return [...this.present.values()].filter(({ spectator }) => !spectator);
   }
 
   get(id: string | undefined): Player | undefined {
-    return id === undefined ? undefined : this.players.get(id);
+    return id === undefined ? undefined : (this.present.get(id) ?? this.absent.get(id));
   }
 
   join(groups: Groups): GameEvent[] {
-    const id = groups.id ?? groups.name;
-    if (id === undefined) return [];
-    const player = this.describe(id, groups);
-    player.state = 'in';
+    const given = groups.id ?? groups.name ?? groups.connection;
+    if (given === undefined) return [];
+    const id = this.sharedIds ? this.freeId(given) : (groups.id ?? this.joinedAs(groups) ?? given);
+    const player: Player = { ...this.described(id, groups), state: 'in' };
     // Of two connections either could be this player's, and a wrong guess would lose someone who is still here.
     if (this.connecting.length > 0)
       player.connection = this.connecting.length === 1 ? (this.connecting[0] ?? null) : null;
     this.connecting = [];
-    return [joinOf(player)];
+    player.connection = this.sharedIds ? given : (groups.connection ?? player.connection);
+    const earlier = groups.account === undefined ? undefined : this.find(`account ${groups.account}`);
+    this.put(player);
+    // The join comes first, so that the lobby is never empty between the two.
+    return earlier === undefined || earlier === id ? [joinOf(player)] : [joinOf(player), this.remove(earlier, false)];
   }
 
   details(groups: Groups): GameEvent[] {
@@ -57,22 +82,23 @@ export class Roster {
     const id = groups.id ?? this.named(groups);
     if (id === undefined) return [];
     const { name, bot } = this.get(id) ?? {};
-    const player = this.describe(id, groups);
+    const player = this.described(id, groups);
+    this.put(player);
     return player.state === 'in' && (player.name !== name || player.bot !== bot) ? [joinOf(player)] : [];
   }
 
-  leave(groups: Groups, stray: boolean): GameEvent[] {
-    const id = groups.id ?? groups.name ?? this.all().findLast((player) => player.connection === groups.connection)?.id;
-    if (id === undefined) return [];
-    const player = this.get(id);
-    const repeat = player?.state === 'left' || (stray && player?.state !== 'in');
-    if (player?.state === 'in') this.keep({ ...player, state: 'left' });
-    else if (player?.state === 'described') this.players.delete(id);
-    return [repeat ? { type: 'leave', id, repeat } : { type: 'leave', id }];
+  leave({ id, name, connection }: Groups, stray: boolean): GameEvent[] {
+    const given = id ?? name;
+    const leaver =
+      given === undefined || this.sharedIds
+        ? (this.find(`connection ${given ?? connection}`) ?? given ?? (stray ? connection : undefined))
+        : (id ?? (this.present.has(given) ? given : (this.find(`name ${given}`) ?? given)));
+    return leaver === undefined ? [] : [this.remove(leaver, stray)];
   }
 
+  /** Every human has gone, with no line for each. */
   empty(): void {
-    for (const player of this.all()) if (player.state === 'in') this.keep({ ...player, state: 'left' });
+    for (const { id, bot } of [...this.present.values()]) if (!bot) this.remove(id, false);
   }
 
   /** Whether a line about this player could not be a human's in the game. */
@@ -81,33 +107,75 @@ export class Roster {
     return player !== undefined && (player.bot || player.state === 'left');
   }
 
-  /** A bare name belongs to whoever joined last, if they have none yet. With more, it is itself the id. */
-  private named(groups: Groups): string | undefined {
-    if (groups.name === undefined || 'bot' in groups || 'spectator' in groups) return groups.name;
-    const latest = this.all().findLast((player) => player.state === 'in');
-    return latest?.name === '' ? latest.id : undefined;
+  /** The id of whoever has been longest in the game under this key. */
+  private find(key: string): string | undefined {
+    return first(this.index.get(key));
   }
 
-  private describe(id: string, groups: Groups): Player {
+  private freeId(shared: string): string {
+    let number = (this.index.get(`connection ${shared}`)?.size ?? 0) + 1;
+    const id = (): string => (number === 1 ? shared : `${shared}#${number}`);
+    while (this.present.has(id())) number++;
+    return id();
+  }
+
+  /** A join by name alone may be that of someone who came in as a bare connection. */
+  private joinedAs({ name, connection }: Groups): string | undefined {
+    if (name === undefined || connection !== undefined || this.present.has(name)) return undefined;
+    const namesake = this.get(this.find(`name ${name}`));
+    return namesake && namesake.connection === namesake.id ? namesake.id : this.find('nameless');
+  }
+
+  /** A bare name belongs to someone who has none yet, unless it is being repeated. With more, it is itself the id. */
+  private named(groups: Groups): string | undefined {
+    if (groups.name === undefined || 'bot' in groups || 'spectator' in groups) return groups.name;
+    const waiting = this.find('nameless');
+    if (waiting !== undefined) return this.index.has(`name ${groups.name}`) ? undefined : waiting;
+    return this.latest !== undefined && this.present.get(this.latest)?.name === '' ? this.latest : undefined;
+  }
+
+  private described(id: string, groups: Groups): Player {
     const known = this.get(id);
     const player: Player =
       known && known.state !== 'left'
-        ? known
+        ? { ...known }
         : { id, name: '', bot: false, spectator: false, connection: null, state: 'described' };
     player.name = groups.name ?? player.name;
+    if (groups.account !== undefined) player.account = groups.account;
     // A group that the pattern has but that caught nothing says "no"; one that it lacks says nothing.
     if ('bot' in groups) player.bot = groups.bot !== undefined;
     if ('spectator' in groups) player.spectator = groups.spectator !== undefined;
-    if (player !== known) this.keep(player);
+    if ('side0' in groups) player.side = groups.side0 !== undefined ? 0 : groups.side1 !== undefined ? 1 : undefined;
     return player;
   }
 
-  private keep(player: Player): void {
-    this.players.delete(player.id);
-    this.players.set(player.id, player);
-    if (this.players.size <= REMEMBERED) return;
-    const absent = this.all().filter(({ state }) => state !== 'in');
-    for (const { id } of absent.slice(0, -REMEMBERED)) this.players.delete(id);
+  private remove(id: string, stray: boolean): GameEvent {
+    const player = this.get(id);
+    if (player?.state === 'in') this.put({ ...player, state: 'left' });
+    else if (player?.state === 'described') this.absent.delete(id);
+    const repeat = player?.state === 'left' || (stray && player?.state !== 'in');
+    return repeat ? { type: 'leave', id, repeat } : { type: 'leave', id };
+  }
+
+  /** The one place where a player is stored, so that the index stays true. */
+  private put(player: Player): void {
+    const { id } = player;
+    const before = this.present.get(id);
+    const keys = player.state === 'in' ? keysOf(player) : [];
+    for (const key of before ? keysOf(before) : []) {
+      const ids = this.index.get(key);
+      if (!keys.includes(key) && ids?.delete(id) && ids.size === 0) this.index.delete(key);
+    }
+    for (const key of keys) this.index.set(key, (this.index.get(key) ?? new Set<string>()).add(id));
+    this.absent.delete(id);
+    if (player.state === 'in') {
+      if (!before) this.latest = id;
+      this.present.set(id, player);
+      return;
+    }
+    this.present.delete(id);
+    this.absent.set(id, player);
+    if (this.absent.size > REMEMBERED) this.absent.delete(first(this.absent.keys()) ?? id);
   }
 }
 

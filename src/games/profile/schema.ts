@@ -96,6 +96,18 @@ const rule = v.pipe(
 
 const name = v.pipe(v.string(), v.regex(/^[\w.-]{1,64}$/, 'should be letters, digits, ".", "_" and "-"'));
 
+/** The sides' names, or several such lists for a profile that reads several games. */
+const teams = v.union(
+  [
+    v.pipe(
+      v.array(v.string()),
+      v.transform((names) => [names]),
+    ),
+    v.array(v.array(v.string())),
+  ],
+  'should be a list of team names, such as ["red", "blue"]',
+);
+
 export const profileSchema = table({
   extends: v.optional(v.string()),
   name: v.optional(name),
@@ -108,11 +120,12 @@ export const profileSchema = table({
   console: flag,
   playsonempty: flag,
   keepschanges: flag,
+  sharedids: flag,
   readytimeout: v.optional(duration, '3m'),
   admintimeout: v.optional(duration, '0'),
   prefix: v.optional(parsed(checkPrefix), ''),
   prompt: v.optional(parsed(checkPattern)),
-  teams: v.optional(v.array(v.string(), 'should be a list of team names, such as ["red", "blue"]'), []),
+  teams: v.optional(teams, []),
   examples: v.optional(v.string(), ''),
   stop: v.optional(
     table({
