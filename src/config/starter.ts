@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { dirname, relative, resolve } from 'node:path';
-import type { Game } from '../games/game.ts';
+import { type Game, PACKET_PROTOCOLS } from '../games/game.ts';
 import { isProfilePath } from '../games/load.ts';
 import { findExecutable } from '../process/executable.ts';
 
@@ -16,7 +16,9 @@ export const WAKE_LIMITS = [
   "A game that is relayed, as by Steam or crossplay, cannot be woken: its players' packets never reach the port.",
 ];
 
-export const wakes = (game: Game): boolean => game.init.wake ?? game.wake.transport !== undefined;
+/** Unless the profile says otherwise, a game is woken if it is known how its players knock. */
+export const wakes = ({ init, wake, query }: Game): boolean =>
+  init.wake ?? (wake.transport !== undefined || PACKET_PROTOCOLS.some((protocol) => protocol === query?.protocol));
 
 /** How many ports a starter's ring uses, from lobby 1's upward. */
 export const portsTaken = ({ init }: Game): number => (init.port > 0 ? init.lobbies * init.portstep : 0);

@@ -62,7 +62,7 @@ export interface Starter {
   workdir?: string | undefined;
   env: Record<string, string>;
   files: Record<string, string>;
-  /** Undefined leaves it to whether the game's transport is known. */
+  /** Undefined leaves it to whether it is known how players knock. */
   wake?: boolean | undefined;
   /** It takes longer to start than its clients wait. */
   slow: boolean;

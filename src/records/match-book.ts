@@ -2,6 +2,7 @@ import type { GameEvent } from '../facts/game-events.ts';
 import type { Kill, MatchFields, MatchRecord, Score } from '../facts/record.ts';
 import { formatTime } from '../text/time.ts';
 import { digest } from './digest.ts';
+import { findSwaps } from './swaps.ts';
 
 /** Some thousand times a real match. It keeps a game that never ends its match from filling memory. */
 const MOST_KILLS = 100_000;
@@ -77,6 +78,7 @@ export class MatchBook {
     const killData = open.origin === 0 ? open.kills : open.kills.map((kill) => rebase(kill, open.origin));
     const matchId = open.id || this.#identify(open, timestamp ?? '');
     const record: MatchRecord = { '@timestamp': timestamp, matchId, game: this.#game, ...open.fields, killData };
+    if (open.fields.sides) record.swaps = findSwaps(killData);
     if (partial) record.partial = true;
     // A game's own id names the same files on every replay, whether or not it holds a time.
     this.#onMatch({ at: open.id ? open.at : time, record });
@@ -88,7 +90,9 @@ export class MatchBook {
 
   /** An id from what happened, and so the same on replay. Only matches alike in every way need counting. */
   #identify({ fields, kills }: OpenMatch, second: string): string {
-    const content = digest(JSON.stringify([fields.arenaName, this.#game ? kills.map(identifying) : kills]));
+    const content = digest(
+      JSON.stringify([fields.arenaName, this.#game ? kills.map((kill) => identifying(kill, this.#game)) : kills]),
+    );
     if (this.#book.twins.second !== second) this.#book.twins = { second, counts: {} };
     const { counts } = this.#book.twins;
     counts[content] = (counts[content] ?? 0) + 1;
@@ -96,9 +100,10 @@ export class MatchBook {
   }
 }
 
-/** What an id is made from: the fields that profiles have always given, so that a log gives the ids that it gave before. */
-function identifying({ shooterSlot, enemySlot, impactCollider, roundNumber, roundStartTime, ...kill }: Kill): Kill {
-  return kill;
+/** What an id is made from: the fields that version 1.0 recorded, so that a log gives the ids that it gave then. */
+function identifying(kill: Kill, game: string | undefined): Kill {
+  const { shooterSlot, enemySlot, impactCollider, roundNumber, roundStartTime, ...older } = kill;
+  return game === 'quake3' ? { ...older, shooterTeam: undefined, enemyTeam: undefined } : older;
 }
 
 function addScore(open: OpenMatch, event: Extract<GameEvent, { type: 'score' }>): void {

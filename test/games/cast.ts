@@ -99,7 +99,10 @@ export const CAST = {
   valheim: {
     name: cut(64),
     ready: [valheim('Game server connected')],
-    join: (n) => [valheim(`Got connection SteamID 7656119000000000${n}`)],
+    join: (n, name) => [
+      valheim(`Got connection SteamID 7656119000000000${n}`),
+      valheim(`Got character ZDOID from ${name} : 12345:1`),
+    ],
     // Its chat is not logged, but the name comes again at each respawn.
     say: (_n, name) => [valheim(`Got character ZDOID from ${name} : 12345:1`)],
     leave: (n) => [valheim(`Closing socket 7656119000000000${n}`), valheim(`Closing socket 7656119000000000${n}`)],

@@ -63,7 +63,7 @@ describe('a bad profile gets its file, key and reason', () => {
 
   test('a missing file, and an unknown name', () => {
     expect(() => loadGame('no.toml', '/nowhere')).toThrow('/nowhere/no.toml: no such file or directory');
-    expect(() => loadGame('doom', '.')).toThrow(/"doom" is not a bundled game; use one of ddnet, .*valheim/);
+    expect(() => loadGame('doom', '.')).toThrow(/"doom" is not a bundled game; use one of .*ddnet, .*valheim/);
   });
 });
 
@@ -86,4 +86,16 @@ test('a count stands in for joins and leaves, and a stop command implies a conso
   const game = gameFromProfile({ rule: rules, stop: { command: 'exit', grace: '1m' } }, 'mine');
   expect(game).toMatchObject({ name: 'mine', console: true, stop: { command: 'exit', grace: 60_000 } });
   expect(() => gameFromProfile({ rule: rules.slice(1) }, 'mine')).toThrow('mine: rule: none means "ready"');
+});
+
+test('a profile that extends a bundled one keeps its keys and rules, after its own', () => {
+  const rule = [{ means: 'fatal', pattern: 'AAS initialized\\.' }];
+  const game = gameFromProfile({ extends: 'openarena', capacity: 4, rule }, 'mine');
+  expect(game).toMatchObject({ name: 'mine', capacity: 4, evidence: 'untested', stop: { command: 'quit' } });
+  const reader = game.reader({ session: '' });
+  expect(['AAS initialized.', 'ClientConnect: 1'].map((line) => reader.read('stderr', line)[0].type)).toEqual([
+    'fatal',
+    'join',
+  ]);
+  expect(() => gameFromProfile({ extends: 'doom' }, 'mine')).toThrow('mine: extends: "doom" is not a bundled profile');
 });

@@ -165,6 +165,15 @@ describe('quake3', () => {
     expect(read('Kill: 0 0 3: a killed a by MOD_X')).toContain('suicide=true');
   });
 
+  test('a kill has the sides that its players are on by then', () => {
+    const read = reading('quake3');
+    enter(read, 0, 'a', 't\\1');
+    enter(read, 1, 'b', 't\\2');
+    expect(read('Kill: 0 1 3: a killed b by MOD_X')).toMatch(/shooterTeam=0 .* enemyTeam=1/);
+    read('ClientUserinfoChanged: 1 n\\b\\t\\0');
+    expect(read('Kill: 0 1 3: a killed b by MOD_X')).not.toContain('enemyTeam');
+  });
+
   test('a rocket that lands after its owner left is no sign of life', () => {
     const read = reading('quake3');
     enter(read, 0, 'a');

@@ -5,6 +5,7 @@ import { SEATS } from '../../input/kinds.ts';
 import { command, duration, parsed, table, template, wholeNumber } from '../../input/toml.ts';
 import { quote } from '../../text/terminal.ts';
 import { PACKET_PROTOCOLS, QUOTINGS, type Query, type Stream } from '../game.ts';
+import { checkGamedigType } from '../gamedig.ts';
 import { MEANINGS, type Meaning, TIME_GROUPS } from './meanings.ts';
 
 function checkPattern(source: string): string {
@@ -55,7 +56,7 @@ function checkSignal(name: string): NodeJS.Signals {
 function checkProtocol(name: string): Query['protocol'] {
   const plain = [...PACKET_PROTOCOLS, 'tcp', 'console'] as const;
   const type = /^gamedig:([\w-]+)$/.exec(name)?.[1];
-  const protocol = type ? (`gamedig:${type}` as const) : plain.find((known) => known === name);
+  const protocol = type ? (`gamedig:${checkGamedigType(type)}` as const) : plain.find((known) => known === name);
   if (protocol) return protocol;
   throw new UserError(`${quote(name)} is not one of ${plain.join(', ')}, or gamedig:TYPE`);
 }
