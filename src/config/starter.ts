@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { dirname, relative, resolve } from 'node:path';
 import { type Game, PACKET_PROTOCOLS } from '../games/game.ts';
 import { isProfilePath } from '../games/load.ts';
-import { findExecutable } from '../process/executable.ts';
 
 export const EVIDENCE: Record<Game['evidence'], string> = {
   server: 'Its patterns are proven on a running server with real clients.',
@@ -31,11 +30,19 @@ export function referenceTo(nameOrPath: string, game: Game, configPath: string):
 /** A setting and its comment. */
 type Row = readonly [string, string];
 
-/** The config that `init` and `add` write. `name` is what the lobbies are called, before their numbers. */
+export interface StarterOptions {
+  port?: number;
+  /** What the lobbies are called, before their numbers. */
+  name?: string;
+  /** In place of the command's first word. */
+  program?: string;
+}
+
+/** The config that `init` and `add` write. */
 export function starterConfig(
   game: Game,
   reference: string,
-  { port = game.init.port, name = 'Lobby' }: { port?: number; name?: string } = {},
+  { port = game.init.port, name = 'Lobby', program }: StarterOptions = {},
 ): string {
   const { notes, env, files } = game.init;
   const variables = Object.entries(env).map(([key, value]) => `${tomlKey(key)} = ${text(value)}`);
@@ -44,7 +51,7 @@ export function starterConfig(
     [
       ...comments(notes),
       '# Each lobby fills in {name}, {port}, {capacity}, {lobby}, {password} and {dir}. No shell is involved.',
-      commandLine(game),
+      commandLine(game, program),
       ...(variables.length > 0 ? [`env = { ${variables.join(', ')} }`] : []),
     ],
     aligned(ringRows(game, port, name)),
@@ -61,19 +68,10 @@ export function starterConfig(
     .join('\n\n')}\n`;
 }
 
-function commandLine({ init, launch }: Game): string {
-  const [program = './server', ...args] = init.command;
-  const words = [[program, ...init.programs].find(isInstalled) ?? program, ...args].map(text);
+function commandLine({ init, launch }: Game, program = init.command[0] ?? './server'): string {
+  const words = [program, ...init.command.slice(1)].map(text);
   const list = words.join(', ').length <= 90 ? `[${words.join(', ')}]` : `[\n  ${wrap(words)},\n]`;
   return `${init.command.length === 0 && launch ? '# ' : ''}command = ${list}`;
-}
-
-function isInstalled(program: string): boolean {
-  try {
-    return findExecutable(program, '.') !== '';
-  } catch {
-    return false;
-  }
 }
 
 function ringRows({ init, capacity, rcon }: Game, port: number, name: string): Row[] {

@@ -1,19 +1,17 @@
-import { execFileSync } from 'node:child_process';
-import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import teeworlds from 'teeworlds';
 import { expect, onTestFinished, test } from 'vitest';
+import { loadGame } from '../../src/games/load.ts';
+import { sayCommand } from '../../src/games/say.ts';
 import { joinDdnet } from '../support/ddnet.ts';
-import { alive, ROOT, read, scratch, until } from '../support/harness.ts';
+import { alive, put, ROOT, read, until } from '../support/harness.ts';
 import { starterLobby } from './starter.ts';
 
 const LOOPBACK = ['bindaddr 127.0.0.1', 'sv_ipv4only 1', 'sv_connlimit 100'];
 
 test('names, chat and a map change neither add nor lose a player', async () => {
-  const fifo = join(scratch(), 'console');
-  execFileSync('mkfifo', [fifo]);
-  const lobby = await starterLobby('ddnet', 21100, { more: [...LOOPBACK, 'sv_map dm1', `sv_input_fifo ${fifo}`] });
+  const lobby = await starterLobby('ddnet', 21100, { more: [...LOOPBACK, 'sv_map dm1'] });
   lobby.supervise();
   await lobby.idle();
   const alice = await joinDdnet(21100, 'Alice');
@@ -28,7 +26,7 @@ test('names, chat and a map change neither add nor lose a player', async () => {
   const stalled = await joinDdnet(21100, 'Stalled');
   await lobby.players(3);
   stalled.client.socket.removeAllListeners('message');
-  appendFileSync(fifo, 'change_map dm2\n');
+  await lobby.command('send', '1', 'change_map dm2');
   await until(() => lobby.stat('arena') === 'dm2');
   await until(async () => (await lobby.log()).match(/has entered the game/g).length === 5);
   expect(lobby.stat('status').players).toBe(3);
@@ -42,6 +40,37 @@ test('names, chat and a map change neither add nor lose a player', async () => {
   await lobby.idle();
   expect(lobby.stat('status').drift).toEqual([]);
   expect(await lobby.log()).not.toContain('rcon password');
+});
+
+test('a client hears what is said, as it was said, also after a restart', async () => {
+  const lobby = await starterLobby('ddnet', 21103, { more: LOOPBACK });
+  const first = lobby.supervise();
+  await lobby.idle();
+  first.child.kill('SIGTERM');
+  await first.exit;
+  lobby.supervise();
+  await lobby.idle();
+  const alice = await joinDdnet(21103, 'Alice');
+  const heard = [];
+  alice.client.on('message', ({ message }) => heard.push(message));
+  for (const text of ['hello; shutdown', '"; shutdown; say "', 'a\\"; shutdown #\\', '\\\\"; shutdown', '100%s é']) {
+    await lobby.command('send', '1', sayCommand(loadGame('ddnet', '.'), text));
+    await until(() => heard.includes(text));
+  }
+  expect(await alice.stillPlaying()).toBe(true);
+});
+
+test('a config with no FIFO, as version 1.0 wrote it, still stops cleanly', async () => {
+  const lobby = await starterLobby('ddnet', 21104, { more: LOOPBACK });
+  const config = join(lobby.dir, '../../lobbyring.toml');
+  put(config, read(config).replace(/"sv_input_fifo .*?\\"",/, ''));
+  expect(read(config)).not.toContain('fifo');
+  const supervisor = lobby.supervise();
+  const pid = await lobby.idle();
+  lobby.order('down');
+  expect(await supervisor.exit).toBe(4);
+  expect(alive(pid)).toBe(false);
+  expect(supervisor.stderr).not.toContain('SIGKILL');
 });
 
 test('with "debug 1", a client that is downloading the map holds the lobby', async () => {

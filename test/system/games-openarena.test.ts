@@ -1,6 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { loadGame } from '../../src/games/load.ts';
+import { sayCommand } from '../../src/games/say.ts';
 import { launch, run, scratch, start, until } from '../support/harness.ts';
 import { lobbyAt } from '../support/puppet.ts';
 import { recordsIn, starterLobby } from './starter.ts';
@@ -48,6 +50,18 @@ test("a bot match gives a record that agrees with the server's scores, and a rep
   expect(recordsIn(join(dir, 'log'))).toEqual(records);
 });
 
+test('what is said stays text', async () => {
+  const lobby = await starterLobby('openarena', 21113, { more: LOOPBACK });
+  lobby.supervise();
+  const pid = await lobby.idle();
+  const longest = `${'x'.repeat(239)};quit`;
+  for (const text of ['hello; quit', '"; quit; say "', 'a\\"; quit // b /* c', longest, 'still here']) {
+    await lobby.command('send', '1', sayCommand(loadGame('quake3', '.'), text));
+    await until(async () => (await lobby.log()).includes(`: ${text.replaceAll('"', "'")}\n`));
+  }
+  expect(await lobby.idle()).toBe(pid);
+});
+
 test('with a real client in the match, forcerestart waits for its end', async () => {
   const lobby = await starterLobby('quake3', 21111, { more: [...LOOPBACK, '+set', 'sv_floodProtect', '0'] });
   const supervisor = lobby.supervise();
@@ -79,6 +93,6 @@ test('with a real client in the match, forcerestart waits for its end', async ()
   const [record, ...others] = recordsIn(join(lobby.dir, 'log'));
   expect(others).toEqual([]);
   expect(record.partial).toBeUndefined();
-  expect(record.scores).toContainEqual({ name: 'ClientDisconnect: 0', isBot: false, score: 0 });
+  expect(record.scores).toContainEqual({ name: 'ClientDisconnect: 0', slot: '0', isBot: false, score: 0 });
   expect(tally(record)).toEqual(scoresOf(record));
 });

@@ -30,11 +30,7 @@ test('a Quake 3 games.log gives its 21 matches, and writes each with kills once'
 test('a CS:GO log gives one played match, without its warm-up', async () => {
   const logdir = scratch();
   const { matches, humans, bots } = await replay('csgo-example.log', 'source', logdir);
-  expect(matches).toMatchObject([
-    { arena: 'de_cache', kills: 104, team0Score: 16, team1Score: 1 },
-    { kills: 0 },
-    { kills: 0 },
-  ]);
+  expect(matches).toMatchObject([{ arena: 'de_cache', kills: 104, team0Score: 16, team1Score: 1 }, { kills: 0 }]);
   expect({ humans, bots }).toEqual({ humans: 0, bots: 0 });
   const name = '2018-11-12T19_58_16Z-match.json.gz';
   expect(readdirSync(logdir)).toEqual([name.replace('match', 'clean'), name]);

@@ -4,6 +4,7 @@ import { EVIDENCE, referenceTo, starterConfig, WAKE_LIMITS, wakes } from '../../
 import { errorCode, UserError } from '../../errors.ts';
 import { gameList } from '../../games/list.ts';
 import { loadGame } from '../../games/load.ts';
+import { installedProgram } from '../../process/installed.ts';
 import { configOption, examples } from '../options.ts';
 
 export function configure(command: Command): void {
@@ -19,8 +20,9 @@ export function configure(command: Command): void {
 
 function write(name: string, path: string): void {
   const game = loadGame(name, '.');
+  const config = starterConfig(game, referenceTo(name, game, path), { program: installedProgram(game) });
   try {
-    writeFileSync(path, starterConfig(game, referenceTo(name, game, path)), { flag: 'wx' });
+    writeFileSync(path, config, { flag: 'wx' });
   } catch (error) {
     if (errorCode(error) !== 'EEXIST') throw error;
     throw new UserError(`${path} exists already; edit it, remove it, or name another with --config`);
