@@ -4,8 +4,12 @@ import { connect, createServer, isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { onTestFinished } from 'vitest';
 import { ask } from '../../src/wire/ask.ts';
+import { watchFrozen } from '../../src/wire/frozen.ts';
 import { holdPort } from '../../src/wire/hold.ts';
-import { until } from '../support/harness.ts';
+import { boundSockets } from '../../src/wire/sockets.ts';
+import { kill, read, until } from '../support/harness.ts';
+import { seeded } from '../support/random.ts';
+import { QUERIES } from './packets.mjs';
 
 export const HAS_IPV6 = Object.values(networkInterfaces()).some((each) =>
   each.some(({ address }) => address === '::1'),
@@ -71,11 +75,50 @@ export async function hold(game, port, options = {}) {
 }
 
 /** Sends packets in bursts small enough for a socket's buffer, so that the listener really gets them. */
-export async function flood(port, count, packetAt) {
-  const sender = await udp({ host: '127.0.0.2' });
+export async function flood(port, count, packetAt, host = '127.0.0.2') {
+  const sender = await udp({ host });
   for (let index = 0; index < count; index++) {
     await sender.send(packetAt(index), port);
     if (index % 16 === 0) await new Promise(setImmediate);
   }
   return sender;
+}
+
+/** Queries of every protocol, and random bytes. */
+export function noise(seed) {
+  const random = seeded(seed);
+  const queries = Object.values(QUERIES).flat();
+  const junk = () => Buffer.from(Array.from({ length: random() * 100 }, () => random() * 256));
+  return (index) => (index % 2 ? junk() : queries[(index / 2) % queries.length]);
+}
+
+/** Waits until the kernel has nothing queued at a UDP port, and gives how many packets it dropped there. */
+export async function drained(port) {
+  const local = new RegExp(`^ *\\d+: \\w+:${port.toString(16).toUpperCase().padStart(4, '0')} `);
+  const rows = () =>
+    ['udp', 'udp6'].flatMap((table) => read('/proc/net', table)?.split('\n') ?? []).filter((row) => local.test(row));
+  await until(() => rows().every((row) => / 00000000:00000000 /.test(row)));
+  return rows().reduce((sum, row) => sum + Number(row.trim().split(/\s+/).at(-1)), 0);
+}
+
+/** Watches a process's sockets and pauses it, as a lobby does. A knock does not thaw it: `thaw` does. */
+export function freeze(pid, game, port, options = {}) {
+  const frozen = { knocks: 0, thaw: undefined };
+  const all = {
+    game,
+    port,
+    sockets: boundSockets([pid]),
+    samples: undefined,
+    name: 'Night Owls',
+    capacity: 12,
+    ...options,
+  };
+  const watch = watchFrozen(all, () => frozen.knocks++);
+  kill(pid, 'SIGSTOP');
+  frozen.thaw = () => {
+    watch.close();
+    kill(pid, 'SIGCONT');
+  };
+  onTestFinished(frozen.thaw);
+  return frozen;
 }

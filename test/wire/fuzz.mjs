@@ -1,0 +1,120 @@
+// One round of mutation over every parser, classifier and replier, for the property test and for bench/fuzz-packets.mjs.
+import assert from 'node:assert/strict';
+import { UserError } from '../../src/errors.ts';
+import { doorsOf } from '../../src/wire/doors.ts';
+import { LONGEST_PACKET, toSample } from '../../src/wire/protocol.ts';
+import { UDP_PROTOCOLS } from '../../src/wire/protocols/index.ts';
+import { parseStatus } from '../../src/wire/protocols/minecraft.ts';
+import { rconPackets } from '../../src/wire/rcon.ts';
+import { StandIn } from '../../src/wire/stand-in.ts';
+import { seeded } from '../support/random.ts';
+import * as packets from './packets.mjs';
+
+const REPLIES = {
+  a2s: [packets.a2sInfo(3, 1), packets.a2sOldInfo(1, 1), packets.oob('A1234')],
+  quake3: [packets.quakeInfo('\\clients\\2\\bots\\1')],
+  ddnet: [packets.ddnetInfo('iext', 3)],
+  bedrock: [packets.bedrockPong(3)],
+  minetest: [],
+};
+const MINECRAFT_CLIENTS = [
+  Buffer.concat([packets.minecraftHandshake(1), packets.hex('0100 0901 1122334455667788')]),
+  packets.minecraftHandshake(2),
+];
+
+/** Gives the outcomes that the round reached, so that a caller can see that it tests more than refusals. */
+export async function fuzzRound(seed) {
+  const random = seeded(seed);
+  const below = (limit) => Math.floor(random() * limit);
+  const pick = (list) => list[below(list.length)];
+  const reached = new Set();
+
+  function mutate(original) {
+    let packet = Buffer.from(original);
+    for (let edits = below(4); edits > 0; edits--) {
+      const at = below(packet.length + 1);
+      const byte = pick([0, 0xff, 0x7f, 0x80, 0x5c, 0x3b, 0x0a, 0x2d, below(256), below(256)]);
+      const [head, tail] = [packet.subarray(0, at), packet.subarray(at)];
+      packet = Buffer.concat(
+        pick([
+          () => [head],
+          () => [head, Buffer.of(byte), tail.subarray(1)],
+          () => [head, tail.subarray(1 + below(8))],
+          () => [head, Buffer.alloc(pick([1, 2, 5, 130, 3000]), byte), tail],
+          () => [head, packet.subarray(below(packet.length))],
+        ])(),
+      );
+    }
+    return packet;
+  }
+
+  function checkAnswer(name, answer) {
+    if (!answer) return;
+    assert(answer.humans === null || (Number.isInteger(answer.humans) && answer.humans >= 0), `${name}: a count`);
+    assert(!answer.sample || answer.humans === 0, `${name}: only an empty server is replayed`);
+    reached.add(`${name} answer`);
+  }
+
+  function standInFor(protocol) {
+    const kept = Object.entries(packets.REPLIES[protocol]).map(([kind, reply]) => [kind, mutate(reply)]);
+    const samples = pick([
+      toSample(Object.fromEntries(kept)),
+      toSample(packets.REPLIES[protocol]),
+      undefined,
+      [1],
+      'x',
+    ]);
+    const game = { query: { protocol, offset: 0 }, wake: {} };
+    const name = mutate(Buffer.from('Night; "Owls"')).toString();
+    return [new StandIn({ game, port: 1000, samples, name, capacity: 8 }), doorsOf(game, 1000)[0]];
+  }
+
+  for (const [name, protocol] of Object.entries(UDP_PROTOCOLS)) {
+    const hear = (parse) => parse(mutate(pick([...Object.values(packets.REPLIES[name]), ...REPLIES[name]])));
+    const silence = Symbol();
+    const exchange = {
+      send: async () => {},
+      attempt: async (_, parse) => hear(parse),
+      request: async (_, parse) => hear(parse) ?? hear(parse) ?? Promise.reject(silence),
+    };
+    checkAnswer(name, await protocol.ask(exchange).catch((error) => assert.equal(error, silence)));
+
+    const [standIn, door] = standInFor(name);
+    for (const original of [...packets.QUERIES[name], packets.JOINS[name]]) {
+      const packet = mutate(original).subarray(0, LONGEST_PACKET);
+      const outcome = standIn.hearPacket(door, packet, pick(['192.0.2.1', '2001:db8::1', 'fe80::1%lo']));
+      if (outcome === undefined) continue;
+      assert.equal(outcome !== 'join', protocol.isQuery(packet), `${name}: replies are for queries, which never knock`);
+      if (outcome !== 'join') {
+        assert(outcome.length <= LONGEST_PACKET, `${name}: a reply is one packet`);
+        assert(!protocol.isQuery(outcome), `${name}: two held ports cannot be set to answer each other`);
+      }
+      reached.add(`${name} ${outcome === 'join' ? 'join' : 'reply'}`);
+    }
+  }
+
+  checkAnswer('minecraft', parseStatus(mutate(packets.minecraftStatus({ players: { online: below(2) } }))));
+  const [standIn, door] = standInFor('minecraft');
+  const stream = mutate(pick(MINECRAFT_CLIENTS));
+  const [early, late] = [below(stream.length), stream.length].map((end) =>
+    standIn.hearStream(door, stream.subarray(0, end)),
+  );
+  assert.deepEqual(late.replies.slice(0, early.replies.length), early.replies, 'minecraft: no reply is taken back');
+  if (late.replies.length > 0) reached.add(`minecraft ${late.join ? 'join' : 'reply'}`);
+
+  const answer = mutate(Buffer.concat([packets.rconPacket(1, 2, ''), packets.rconPacket(2, 0, 'nobody is on')]));
+  const read = async (chunks) => {
+    const found = [];
+    try {
+      for await (const packet of rconPackets(chunks)) found.push(packet);
+    } catch (error) {
+      assert(error instanceof UserError, error);
+    }
+    return found;
+  };
+  const cut = below(answer.length);
+  const whole = await read([answer]);
+  assert.deepEqual(await read([answer.subarray(0, cut), answer.subarray(cut)]), whole, 'rcon: a cut changes nothing');
+  if (whole.length > 0) reached.add('rcon answer');
+  return reached;
+}

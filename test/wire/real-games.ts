@@ -1,0 +1,112 @@
+import { gameEndpoint } from '../../src/wire/endpoint.ts';
+import { boundSockets } from '../../src/wire/sockets.ts';
+import { DDNET_COMMAND, joinDdnet } from '../support/ddnet.ts';
+import { launch, scratch, until } from '../support/harness.ts';
+import { gameOf } from './support.ts';
+
+const set = (settings) => Object.entries(settings).flatMap(([name, value]) => ['+set', name, String(value)]);
+const NO_MASTERS = { sv_master1: 'localhost' };
+const quakeAt = (host) =>
+  set({
+    com_standalone: 1,
+    cl_motd: 0,
+    ...NO_MASTERS,
+    ...(host === '::1' ? { net_enabled: 2, net_ip6: host } : { net_enabled: 1, net_ip: host }),
+  });
+
+const MINETEST_CLIENT = `video_driver = null
+enable_shaders = false
+enable_sound = false
+fps_max = 5
+fps_max_unfocused = 5
+serverlist_url =
+update_information_url =
+`;
+
+function inScratch(program, args, files = {}) {
+  const home = scratch(files);
+  return launch(program, args, { cwd: home, env: { HOME: home, SDL_VIDEODRIVER: 'offscreen' } });
+}
+
+/** By protocol: a real server on loopback that announces itself to nobody, its client, and the line that shows a join. */
+export const REAL = {
+  ddnet: {
+    server(port) {
+      const [program, ...args] = DDNET_COMMAND.map((word) => word.replace('{port}', port).replace('{capacity}', '24'));
+      return inScratch(program, args);
+    },
+    client: (port) => void joinDdnet(port, 'Wren'),
+    ready: /server: version/,
+    joined: /player has entered the game/,
+  },
+  quake3: {
+    server: (port, host) =>
+      inScratch('openarena-server', [
+        ...[...quakeAt(host), ...set({ dedicated: 1, net_port: port, net_port6: port, sv_hostname: 'Owls' })],
+        ...['+map', 'oa_dm1', '+addbot', 'Sarge', '1', '+addbot', 'Grism', '1'],
+      ]),
+    client(port, host) {
+      const light = set({
+        net_port: port + 20,
+        net_port6: port + 20,
+        s_initsound: 0,
+        r_mode: 0,
+        r_norefresh: 1,
+        com_maxfps: 20,
+      });
+      inScratch('openarena', [
+        ...quakeAt(host),
+        ...light,
+        '+connect',
+        host === '::1' ? `[::1]:${port}` : `${host}:${port}`,
+      ]);
+    },
+    ready: /ClientBegin: 1/,
+    joined: /ClientBegin: 2/,
+  },
+  minetest: {
+    server: (port, host) =>
+      inScratch(
+        '/usr/lib/minetest/minetestserver',
+        [
+          '--config',
+          'server.conf',
+          '--port',
+          port,
+          '--world',
+          'world',
+          '--gameid',
+          'minetest',
+          '--logfile',
+          '',
+          '--verbose',
+        ],
+        {
+          'server.conf': `bind_address = ${host}\nserver_announce = false\nipv6_server = false\nmg_name = singlenode\n`,
+        },
+      ),
+    client(port, host) {
+      const args = ['--config', 'client.conf', '--go', '--address', host, '--port', port, '--name', 'Wren'];
+      inScratch('minetest', args, { 'client.conf': MINETEST_CLIENT });
+    },
+    ready: /listening on/,
+    joined: /Wren .*joins game/,
+  },
+};
+
+export async function startReal(protocol, port, host = '127.0.0.1') {
+  const server = REAL[protocol].server(port, host);
+  const log = () => server.stdout + server.stderr;
+  const prints = (pattern) => until(() => pattern.test(log()), 180_000);
+  await prints(REAL[protocol].ready);
+  return {
+    pid: server.pid,
+    log,
+    prints,
+    endpoint: await until(() => gameEndpoint(boundSockets([server.pid]), port, gameOf(protocol))),
+    async stop() {
+      server.child.kill('SIGKILL');
+      await server.exit;
+    },
+  };
+}
