@@ -44,8 +44,10 @@ function listenTcp(door: Door, address: Address, callers: Callers) {
 }
 
 function cannotHold({ transport, port }: Door, host: string | undefined, error: unknown): UserError {
+  // The closed connections of a program without SO_REUSEADDR, such as the game's last run, keep a port for a minute.
+  const lately = transport === 'tcp' ? ', or had it in the last minute' : '';
   const causes: Record<string, string> = {
-    EADDRINUSE: 'another program has it; stop that, or choose another port',
+    EADDRINUSE: `another program has it${lately}; stop that, or choose another port`,
     EACCES: 'only root may use a port so low; choose one from 1024 up',
     EADDRNOTAVAIL: 'this machine has no such address',
   };

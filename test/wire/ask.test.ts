@@ -44,6 +44,11 @@ test('Bedrock is counted, at a server that gamedig reads alike', async () => {
   expect(await dig('protocol-minecraftbedrock', port)).toMatchObject({ numplayers: 4, maxplayers: 10 });
 });
 
+test("Bedrock's pong with no text is a sign of life", async () => {
+  const { port } = await udp({ answer: () => packets.bedrockPong(4).subarray(0, 33) });
+  expect(await askAt('bedrock', port)).toEqual({ humans: null });
+});
+
 test.each([
   ['\\clients\\5\\g_humanplayers\\2', { humans: 2 }],
   ['\\clients\\5\\bots\\4', { humans: 1 }],

@@ -7,9 +7,11 @@ const OPEN_CONNECTION = 0x05;
 const PONG = 0x1c;
 const TEXT = 35;
 
+const isPong = (packet: Buffer): boolean => packet[0] === PONG && hasAt(packet, 17, MAGIC);
+
 /** The text is edition;name;protocol;version;players;seats;and more. */
 export function parsePlayers(packet: Buffer): number | undefined {
-  if (packet[0] !== PONG || !hasAt(packet, 17, MAGIC) || packet.length < TEXT) return undefined;
+  if (!isPong(packet) || packet.length < TEXT) return undefined;
   const fields = packet.toString('utf8', TEXT, TEXT + packet.readUInt16BE(TEXT - 2)).split(';');
   return fields.length < 6 ? undefined : headcount(fields[4]);
 }
@@ -30,7 +32,8 @@ export const bedrock: UdpProtocol = {
   ask: (exchange) =>
     exchange.request(Buffer.concat([bytes('\x01'), Buffer.alloc(8), MAGIC, bytes('lobbyrng')]), (pong) => {
       const humans = parsePlayers(pong);
-      if (humans === undefined) return undefined;
+      // With enable-lan-visibility=false the server sends a pong with no text.
+      if (humans === undefined) return isPong(pong) ? { humans: null } : undefined;
       return humans > 0 ? { humans } : { humans, sample: toSample({ pong }) };
     }),
 
