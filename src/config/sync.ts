@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { UserError } from '../errors.ts';
 import { check, parsed, table } from '../input/toml.ts';
 import { quote } from '../text/terminal.ts';
-import { type RingConfig, section } from './ring.ts';
+import { type Sections, section } from './ring.ts';
 
 const PREFIX = 'SNAPGS_SYNC_';
 const KINDS = ['match', 'clean', 'log'] as const;
@@ -56,7 +56,7 @@ const entries = {
 };
 
 /** The `[sync]` table, if there is a ring, under the SNAPGS_SYNC_* variables. */
-export function loadSync(ring?: RingConfig, env: NodeJS.ProcessEnv = process.env): SyncConfig {
+export function loadSync(ring?: Sections, env: NodeJS.ProcessEnv = process.env): SyncConfig {
   const settings = { ...(ring && section(ring, 'sync', table(entries))) };
   const ignored = Object.keys(env).filter((name) => name.startsWith(PREFIX) && env[name]);
   for (const key of Object.keys(entries) as (keyof typeof entries)[]) {
@@ -78,6 +78,21 @@ export function loadSync(ring?: RingConfig, env: NodeJS.ProcessEnv = process.env
     buckets[kind] = { name, region: settings[`${kind}region`] ?? settings.region, endpoint };
   }
   return { buckets, region: settings.region, endpoint, ignored };
+}
+
+/** One ring's public bucket must not take another's names and ids. */
+export function checkBucketsApart(rings: readonly { name: string; sync: SyncConfig }[]): void {
+  for (const { name, sync } of rings) {
+    const { clean } = sync.buckets;
+    for (const kind of ['match', 'log'] as const) {
+      const isClean = (bucket?: Bucket) => clean && bucket?.name === clean.name && bucket.endpoint === clean.endpoint;
+      const other = rings.find((ring) => isClean(ring.sync.buckets[kind]));
+      if (!other) continue;
+      throw new UserError(
+        `${other.name}'s ${kind}bucket and ${name}'s cleanbucket are both "${clean?.name}"; the clean bucket is public, so give it one of its own`,
+      );
+    }
+  }
 }
 
 export function hasBuckets({ buckets }: SyncConfig): boolean {

@@ -3,7 +3,7 @@ import { UserError } from '../errors.ts';
 import { parsed, table, wholeNumber } from '../input/toml.ts';
 import { quote } from '../text/terminal.ts';
 import { parseHost } from './listen.ts';
-import { type RingConfig, section } from './ring.ts';
+import { type Sections, section } from './ring.ts';
 
 export interface WebSettings {
   host: string;
@@ -29,6 +29,6 @@ const schema = table({
   hostnames: v.optional(v.array(parsed(parseHost), 'should be a list, such as ["ring.example.org"]'), []),
 });
 
-export function webSettings(config: RingConfig): WebSettings {
+export function webSettings(config: Sections): WebSettings {
   return section(config, 'web', schema) ?? DEFAULTS;
 }

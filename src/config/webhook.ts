@@ -1,9 +1,9 @@
 import * as v from 'valibot';
 import { UserError } from '../errors.ts';
 import { parsed, table } from '../input/toml.ts';
-import { type RingConfig, section } from './ring.ts';
+import { type Sections, section } from './ring.ts';
 
-const EVENTS = ['match', 'ring-full', 'lobby-failed', 'drift'] as const;
+const EVENTS = ['match', 'ring-full', 'lobby-failed', 'drift', 'ring-broken'] as const;
 const FORMATS = ['json', 'discord'] as const;
 
 export interface Webhook {
@@ -40,7 +40,7 @@ const schema = v.pipe(
   ),
 );
 
-export function webhooks(config: RingConfig): Webhook[] {
+export function webhooks(config: Sections): Webhook[] {
   return (section(config, 'webhook', schema) ?? []).map(({ url, format, events }) => ({
     url,
     format: format ?? (/(^|\.)discord(app)?\.com$/.test(url.hostname) ? 'discord' : 'json'),

@@ -1,15 +1,20 @@
 import { STATES } from './states.ts';
 import type { LobbyStatus, RingStatus } from './types.ts';
 
-/** Seats that a player could take now. A sleeping lobby starts for them. */
-export function freeSeats(lobby: LobbyStatus): number {
-  return lobby.supervised && (lobby.ready || lobby.state === 'asleep')
-    ? Math.max(0, lobby.capacity - lobby.players)
-    : 0;
+/** It is known to answer a player who dials it. A sleeping lobby starts for them. */
+export function takesPlayers({ supervised, ready, state }: LobbyStatus): boolean {
+  return supervised && (ready || state === 'asleep');
 }
 
-/** Every lobby in service is full, so that no other can start. */
+/** Seats that anyone could take now. Those behind a password are not free. */
+export function freeSeats(lobby: LobbyStatus): number {
+  return takesPlayers(lobby) && !lobby.locked ? Math.max(0, lobby.capacity - lobby.players) : 0;
+}
+
+/** Every lobby in service is full, so that no other can start. Locked ones count only in a ring that has no others. */
 export function ringIsFull({ lobbies }: RingStatus): boolean {
   const inService = lobbies.filter(({ state }) => STATES[state].inService);
-  return inService.length > 0 && inService.every(({ players, capacity }) => players >= capacity);
+  const open = inService.filter(({ locked }) => !locked);
+  const counted = open.length > 0 ? open : inService;
+  return counted.length > 0 && counted.every(({ supervised, players, capacity }) => supervised && players >= capacity);
 }

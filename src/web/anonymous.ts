@@ -1,6 +1,11 @@
+import type { NamedRingStatus } from '../status/host.ts';
 import type { RingStatus } from '../status/types.ts';
 
 // What `--public` serves. Each field is named here, so that a new one stays private.
+
+export function anonymousRing(ring: NamedRingStatus): NamedRingStatus {
+  return { name: ring.name, ...anonymousStatus(ring), ...(ring.fault !== undefined && { fault: 'it cannot be read' }) };
+}
 
 export function anonymousStatus(status: RingStatus): RingStatus {
   return {

@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import type { Context, Handler } from 'hono';
+import type { Context } from 'hono';
 import { html } from 'hono/html';
 import { packagePath } from '../package.ts';
-import type { Site } from './site.ts';
+import type { PageFacts } from './page-facts.ts';
 
 /** Every view is this one page. Its links are relative, so that a proxy may mount it under any path. */
-export function page(c: Context, site: Site, status: 200 | 404): Response | Promise<Response> {
+export function page(c: Context, site: PageFacts, status: 200 | 404): Response | Promise<Response> {
   const depth = new URL(c.req.url).pathname.split('/').length - 2;
   return c.html(
     html`<!doctype html>
@@ -37,20 +37,22 @@ const TYPES: Record<string, string> = {
   '.svg': 'image/svg+xml',
 };
 
-/** The bundle, from memory: no request names a file, and an upgrade on disk does not mix with the running version. */
-export function assets(): Handler {
-  const dir = packagePath('dist/web');
-  const files = new Map(
+/** The bundle, in memory: no request names a file, and an upgrade on disk does not mix with the running version. */
+const BUNDLE = readBundle(packagePath('dist/web'));
+
+function readBundle(dir: string) {
+  return new Map(
     readdirSync(dir).map((name) => {
       const plain = new Uint8Array(readFileSync(join(dir, name)));
       return [name, { plain, gzipped: new Uint8Array(gzipSync(plain)), type: TYPES[extname(name)] }];
     }),
   );
-  return (c) => {
-    const file = files.get(c.req.param('name') ?? '');
-    if (!file) return c.json({ error: 'There is no such file.' }, 404);
-    const headers = { 'Content-Type': `${file.type}; charset=utf-8`, Vary: 'Accept-Encoding' };
-    if (!c.req.header('Accept-Encoding')?.includes('gzip')) return c.body(file.plain, 200, headers);
-    return c.body(file.gzipped, 200, { ...headers, 'Content-Encoding': 'gzip' });
-  };
+}
+
+export function assets(c: Context): Response {
+  const file = BUNDLE.get(c.req.param('name') ?? '');
+  if (!file) return c.json({ error: 'There is no such file.' }, 404);
+  const headers = { 'Content-Type': `${file.type}; charset=utf-8`, Vary: 'Accept-Encoding' };
+  if (!c.req.header('Accept-Encoding')?.includes('gzip')) return c.body(file.plain, 200, headers);
+  return c.body(file.gzipped, 200, { ...headers, 'Content-Encoding': 'gzip' });
 }

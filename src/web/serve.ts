@@ -1,11 +1,8 @@
-import type { RingConfig } from '../config/ring.ts';
 import type { WebSettings } from '../config/web.ts';
-import type { Webhook } from '../config/webhook.ts';
-import { Notifier } from '../publish/webhooks/notifier.ts';
-import { recordFinder } from '../records/finder.ts';
-import { readRingStatus } from '../status/read.ts';
-import { watchRing } from '../status/watch.ts';
-import { Feed } from './feed.ts';
+import { UserError } from '../errors.ts';
+import type { Host } from '../host/find.ts';
+import { Announcer } from './announcer.ts';
+import { FollowedHost } from './followed-host.ts';
 import type { Dashboard } from './server.ts';
 
 export interface Service {
@@ -13,44 +10,40 @@ export interface Service {
   close(): Promise<void>;
 }
 
-/** Follows a ring's files, for the dashboard if there are settings for one, and for any webhooks. */
+/** Follows the files of a host or a ring, for the dashboard if there are settings for one, and for any webhooks. */
 export async function serve(
-  config: RingConfig,
+  given: string,
+  config: Host,
   settings: WebSettings | undefined,
-  hooks: Webhook[],
   log: (line: string) => void,
 ): Promise<Service> {
-  const feed = new Feed(
-    {
-      read: () => readRingStatus(config),
-      watch: (onChange) => watchRing(config, onChange),
-      newRecords: settings ? recordFinder(config.lobbies, log) : () => [],
-    },
-    log,
-  );
+  const host = new FollowedHost(given, config, log);
   let dashboard: Dashboard | undefined;
   try {
-    dashboard = settings && (await openDashboard(config, settings, feed, log));
+    const fault = config.lone ? host.status().rings[0]?.fault : undefined;
+    if (fault !== undefined) throw new UserError(fault);
+    dashboard = settings && (await openDashboard(host, settings, log));
   } catch (error) {
-    feed.close();
+    host.close();
     throw error;
   }
-  const notifier = hooks.length > 0 ? new Notifier(config, hooks, log) : undefined;
-  notifier?.look(feed.status);
-  feed.on('read', (status) => notifier?.look(status));
+  const announcer = new Announcer(host);
+  const resumed = (): void => {
+    for (const { feed } of host.rings) feed.interrupted();
+  };
+  process.on('SIGCONT', resumed);
   return {
     url: dashboard?.url,
     async close() {
-      feed.close();
+      process.off('SIGCONT', resumed);
+      host.close();
       dashboard?.close();
-      await notifier?.close();
+      await announcer.close();
     },
   };
 }
 
-async function openDashboard(config: RingConfig, settings: WebSettings, feed: Feed, log: (line: string) => void) {
-  const [{ listen }, { recordRoutes }] = await Promise.all([import('./server.ts'), import('./record-routes.ts')]);
-  const locked = config.lobbies.filter(({ password }) => password !== '').map(({ ring }) => ring.id);
-  const site = { game: config.game.title, public: settings.public, locked };
-  return listen(settings, { site, feed, records: recordRoutes(config, settings.public), log });
+async function openDashboard(host: FollowedHost, settings: WebSettings, log: (line: string) => void) {
+  const [{ listen }, { dashboardOf }] = await Promise.all([import('./server.ts'), import('./dashboard.ts')]);
+  return listen(settings, dashboardOf(host, settings.public, log), log);
 }

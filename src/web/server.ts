@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import type { WebSettings } from '../config/web.ts';
 import { describeError, errorCode, UserError } from '../errors.ts';
-import { type AppParts, createApp } from './app.ts';
+import type { Handle } from './app.ts';
 import { acceptsHost, isLoopback } from './hosts.ts';
 import { MOST_STREAMS } from './streams.ts';
 
@@ -24,12 +24,14 @@ const HEADERS = new Map([
   ['Cache-Control', 'no-cache'],
 ]);
 
-export async function listen(settings: WebSettings, parts: AppParts): Promise<Dashboard> {
+export async function listen(settings: WebSettings, app: Handle, log: (line: string) => void): Promise<Dashboard> {
   const server = createServer();
   server.maxConnections = 2 * MOST_STREAMS;
   // Streams are sent a sample every two seconds, so only a connection that is stuck is ever this quiet.
   server.timeout = 120_000;
-  const handle = getRequestListener(createApp(parts).fetch, { overrideGlobalObjects: false });
+  const handle = getRequestListener((request, env) => app(request, env as HttpBindings), {
+    overrideGlobalObjects: false,
+  });
   await once(server.listen(settings.port, settings.host), 'listening').catch((error: unknown) => {
     const aboutPort = errorCode(error) === 'EADDRINUSE' || errorCode(error) === 'EACCES';
     const fix = aboutPort
@@ -45,7 +47,7 @@ export async function listen(settings: WebSettings, parts: AppParts): Promise<Da
     }
     return method === 'GET' || method === 'HEAD' ? undefined : [405, 'This server only reads.'];
   };
-  server.on('error', (error) => parts.log(`cannot accept a connection: ${describeError(error)}`));
+  server.on('error', (error) => log(`cannot accept a connection: ${describeError(error)}`));
   server.on('request', (request, response) => {
     response.setHeaders(HEADERS);
     if (settings.public) response.setHeader('Access-Control-Allow-Origin', '*');
@@ -57,7 +59,7 @@ export async function listen(settings: WebSettings, parts: AppParts): Promise<Da
   });
 
   if (!settings.public && !isLoopback(address)) {
-    parts.log(`anyone who can reach port ${port} can read players' names and log lines; --public hides them`);
+    log(`anyone who can reach port ${port} can read players' names and log lines; --public hides them`);
   }
   const host = address === '0.0.0.0' || address === '::' ? 'localhost' : family === 'IPv6' ? `[${address}]` : address;
   return {

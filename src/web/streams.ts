@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import { TICK } from './feed.ts';
 
 export const MOST_STREAMS = 1000;
 /**
@@ -17,6 +18,13 @@ export function frame(event: string, data: unknown): Buffer {
 export class Streams {
   /** The bytes that each may still be sent. One that has none left is closing, and counts until it has closed. */
   readonly #budgets = new Map<ServerResponse, number>();
+  readonly #onTick: () => void;
+  #ticker: NodeJS.Timeout | undefined;
+
+  /** `onTick` is called at intervals, for as long as any stream is open. */
+  constructor(onTick: () => void) {
+    this.#onTick = onTick;
+  }
 
   get size(): number {
     return this.#budgets.size;
@@ -24,7 +32,13 @@ export class Streams {
 
   open(response: ServerResponse, first: Buffer): void {
     this.#budgets.set(response, STREAM_BUDGET);
-    response.req.socket.once('close', () => this.#budgets.delete(response));
+    this.#ticker ??= setInterval(this.#onTick, TICK);
+    response.req.socket.once('close', () => {
+      this.#budgets.delete(response);
+      if (this.size > 0) return;
+      clearInterval(this.#ticker);
+      this.#ticker = undefined;
+    });
     response.writeHead(200, {
       'Content-Type': 'text/event-stream',
       'Cache-Control': 'no-store, no-transform',
@@ -41,9 +55,17 @@ export class Streams {
       if (budget <= 0) continue;
       response.write(bytes);
       this.#budgets.set(response, budget - bytes.length);
-      if (budget > bytes.length) continue;
-      setTimeout(() => response.destroy(), LINGER).unref();
-      response.end();
+      if (budget <= bytes.length) this.#end(response);
     }
+  }
+
+  end(): void {
+    for (const [response, budget] of this.#budgets) if (budget > 0) this.#end(response);
+  }
+
+  #end(response: ServerResponse): void {
+    this.#budgets.set(response, 0);
+    setTimeout(() => response.destroy(), LINGER).unref();
+    response.end();
   }
 }

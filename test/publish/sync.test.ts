@@ -10,8 +10,9 @@ import { parseRemote, pull } from '../../src/publish/pull.ts';
 import { syncOnce } from '../../src/publish/sync.ts';
 import { watchAndSync } from '../../src/publish/watch.ts';
 import { cleanRecord } from '../../src/records/clean.ts';
-import { put, read, scratch, until } from '../support/harness.ts';
+import { put, read, run, scratch, start, until } from '../support/harness.ts';
 import { frag, match, minute, putFile, putMatch, storeEnv } from '../support/records.ts';
+import { puppetHost } from '../web/support.ts';
 
 const KEY = '2022/09/01/190000/match.json';
 const fuller = match(minute(0), [frag('Ann', 'Bob'), frag('Bob', 'Ann')]);
@@ -95,6 +96,28 @@ test('a store that unzips on download, as R2 and GCS do, gives back what was sen
   const mirror = scratch();
   await pull(parseRemote('logs', config), mirror, () => {});
   expect(readFileSync(join(mirror, 'logs/One/2022/09/01/190000/lobby.log'))).toEqual(readFileSync(log));
+});
+
+test("one sync publishes a host's rings, each to its own buckets or the host's, past a broken one", async () => {
+  const { store } = await standIn();
+  const env = { SNAPGS_SYNC_MATCHBUCKET: '', SNAPGS_SYNC_CLEANBUCKET: '', SNAPGS_SYNC_LOGBUCKET: '' };
+  const bucket = (name, kind = 'match') => `[sync]\n${kind}bucket = "${name}"`;
+  const cwd = puppetHost({ arena: '', typo: 'capacty = 1', race: bucket('own') }, bucket('shared'));
+  for (const name of ['arena', 'race']) putMatch(join(cwd, name, 'state/1/log'), match(minute(0)), name);
+  expect(await run(['sync'], { cwd, env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('typo is left out'),
+  });
+  expect(store.puts).toEqual([`shared/arena/${KEY}`, `own/race/${KEY}`]);
+
+  const watch = start(['sync', '--watch'], { cwd, env });
+  for (const name of ['arena', 'race']) putMatch(join(cwd, name, 'state/1/log'), fuller, name);
+  await until(() => store.puts.length === 4);
+  watch.child.kill('SIGTERM');
+  expect(await watch.exit).toBe(0);
+
+  const mixed = puppetHost({ arena: '', race: bucket('shared', 'clean') }, bucket('shared'));
+  expect((await run(['sync'], { cwd: mixed, env })).stderr).toContain("arena's matchbucket and race's cleanbucket");
 });
 
 test('a reply that is lost does not store the file twice', async () => {

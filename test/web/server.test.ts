@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { describe, expect, test } from 'vitest';
 import { acceptsHost } from '../../src/web/hosts.ts';
 import { until } from '../support/harness.ts';
-import { ask, dashboard, lobby, ring, STOPPED, stream } from './support.ts';
+import { ASLEEP, ask, DETACHED, dashboard, lobby, ring, STOPPED, stream } from './support.ts';
 
 const DRIFT = { kind: 'unknown-leave', symptom: 'SECRET left', count: 3, samples: ['SECRET line'] };
 const TROUBLED = {
@@ -41,7 +41,10 @@ test('a public server gives only what is on the allow-list, on every route', asy
 
 test('a ring that cannot be read is an error, said once, until it can be again', async () => {
   const { url, set, logged } = await dashboard(ring(lobby(1)));
+  const events = await stream(url);
+  await until(() => events.text.includes('event: status'));
   set(new Error('permission denied'));
+  await until(() => events.socket.destroyed);
   set(new Error('permission denied'));
   for (const path of ['/healthz', '/readyz', '/metrics', '/api/status', '/api/events']) {
     expect(await ask(url, path)).toMatchObject({ status: 503, body: expect.stringContaining('permission denied') });
@@ -49,6 +52,18 @@ test('a ring that cannot be read is an error, said once, until it can be again',
   set(ring(lobby(1)));
   await until(async () => (await ask(url, '/healthz')).body === 'ok\n');
   expect(logged).toEqual(['cannot read the ring: permission denied']);
+});
+
+test.each([
+  [200, 4, ASLEEP],
+  [200, 4, { state: 'frozen' }],
+  [200, 0, { locked: true }],
+  [503, 0, DETACHED],
+  [503, 0, { ...ASLEEP, supervised: false }],
+])('/readyz gives %i, with %i seats free, for %j', async (status, seats, fields) => {
+  const { url } = await dashboard(ring(lobby(1, fields)));
+  expect((await ask(url, '/readyz')).status).toBe(status);
+  expect((await ask(url, '/metrics')).body).toContain(`lobbyring_lobby_free_seats{lobby="1"} ${seats}\n`);
 });
 
 test.each([

@@ -12,7 +12,8 @@ test('of 200 streams, one that never reads is sent a bounded amount however much
 
   // Over 30 MB for each stream, if nothing bounded it.
   const wait = 'x'.repeat(16 * 1024);
-  for (let players = 0; players < 2000; players++) feed.emit('change', ring(lobby(1, { players, waits: [wait] })));
+  set(ring(lobby(1, { waits: [wait] })));
+  for (let change = 0; change < 2000; change++) feed.emit('change');
 
   const late = await stream(url);
   set(ring(lobby(1, { arena: 'afterwards' })));

@@ -8,8 +8,11 @@ import { Hono } from 'hono';
 import { onTestFinished } from 'vitest';
 import { formatName } from '../../src/records/names.ts';
 import { Feed } from '../../src/web/feed.ts';
+import { History } from '../../src/web/history/history.ts';
+import { ringApp } from '../../src/web/ring-app.ts';
 import { listen } from '../../src/web/server.ts';
-import { put, start, until } from '../support/harness.ts';
+import { put, scratch, start, until } from '../support/harness.ts';
+import { PUPPET } from '../support/puppet.ts';
 
 export const HTML_NAME = '<img src=x onerror="window.pwned=1">';
 
@@ -47,13 +50,18 @@ export function lobby(id, fields = {}) {
 }
 
 export const STOPPED = { state: 'stopped', ready: false, since: null, pid: null, cpu: null };
+export const ASLEEP = { ...STOPPED, state: 'asleep' };
+export const DETACHED = { state: 'detached', supervised: false };
 
 export function ring(...lobbies) {
   return { game: 'ddnet', time: '2030-01-01T00:10:00Z', lobbies, topology: [] };
 }
 
+/** In place of a history's file. */
+export const NOWHERE = { read: () => ({ steps: {}, tallies: {} }), write() {} };
+
 /** A dashboard in this process, over a status that the test sets. Setting an Error makes reading fail. */
-export async function dashboard(status, settings = {}, records = new Hono()) {
+export async function dashboard(status, settings = {}, { game = {}, kept = NOWHERE } = {}) {
   const logged = [];
   const log = (line) => logged.push(line);
   const source = {
@@ -61,7 +69,7 @@ export async function dashboard(status, settings = {}, records = new Hono()) {
       if (status instanceof Error) throw status;
       return status;
     },
-    newRecords: () => [],
+    hasNewRecords: () => false,
     notify() {},
     watch(onChange) {
       source.notify = onChange;
@@ -70,15 +78,27 @@ export async function dashboard(status, settings = {}, records = new Hono()) {
   };
   const feed = new Feed(source, log);
   onTestFinished(() => feed.close());
-  const site = { game: 'DDNet', public: settings.public ?? false, locked: [] };
+  const history = new History(kept);
+  feed.on('span', (span) => history.add(span));
+  const facts = { name: 'race', game: 'DDNet', connect: 'connect {address}', ...game };
+  const site = () => ({ now: Date.now(), public: settings.public ?? false, lone: true, ring: facts, warnings: [] });
+  const { app } = ringApp({ site, feed, history, records: new Hono().fetch, log });
   const all = { host: '127.0.0.1', port: 0, public: false, hostnames: [], ...settings };
-  const server = await listen(all, { site, feed, records, log });
+  const server = await listen(all, app.fetch, log);
   onTestFinished(() => server.close());
   const set = (next) => {
     status = next;
     source.notify();
   };
-  return { ...server, feed, logged, set };
+  return { ...server, feed, history, logged, set };
+}
+
+/** A host of one-lobby rings of puppets. `rings` has each one's further TOML, and `more` is the host's. */
+export function puppetHost(rings, more = '') {
+  const config = `game = "snapshot-vr"\ncommand = ${JSON.stringify(PUPPET)}\nworkdir = "{dir}"\ncapacity = 2\n`;
+  const files = Object.entries(rings).map(([name, own]) => [`${name}/lobbyring.toml`, config + own]);
+  const host = `rings = ${JSON.stringify(Object.keys(rings))}\n${more}`;
+  return scratch({ 'lobbyring.toml': host, ...Object.fromEntries(files) });
 }
 
 /** Starts the built `serve` on a free port. */

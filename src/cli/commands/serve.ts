@@ -2,12 +2,12 @@ import { getPriority, setPriority } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { parseHost } from '../../config/listen.ts';
-import { loadRing } from '../../config/ring.ts';
 import { parsePort, type WebSettings, webSettings } from '../../config/web.ts';
 import { webhooks } from '../../config/webhook.ts';
 import { UserError } from '../../errors.ts';
 import { printable } from '../../text/terminal.ts';
 import { serve } from '../../web/serve.ts';
+import { openHost } from '../host.ts';
 import { argument, configOption, examples } from '../options.ts';
 
 interface Options extends Partial<WebSettings> {
@@ -27,17 +27,17 @@ export function configure(command: Command): void {
     .option('--public', 'serve only anonymous data: no names, ids, log lines or paths')
     .option('--no-dashboard', 'listen on no port, and only send webhooks')
     .action(async ({ config: file, dashboard, ...flags }: Options) => {
-      const config = loadRing(file);
+      const config = openHost(file);
       const settings = { ...webSettings(config), ...flags };
-      const hooks = webhooks(config);
-      if (!dashboard && hooks.length === 0) {
+      const hooked = webhooks(config).length > 0 || config.rings.some(({ sections }) => sections.webhook !== undefined);
+      if (!dashboard && !hooked) {
         throw new UserError(`--no-dashboard leaves nothing to do: ${config.path} has no [[webhook]]`);
       }
       // On a small host, visitors must not take the CPU from a match.
       if (getPriority() < NICENESS) setPriority(NICENESS);
       const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
       const log = (line: string): void => console.error(`serve: ${printable(line)}`);
-      const service = await serve(config, dashboard ? settings : undefined, hooks, log);
+      const service = await serve(file, config, dashboard ? settings : undefined, log);
       if (service.url) console.log(`Dashboard: ${service.url}`);
       await signalled;
       await Promise.race([service.close(), setTimeout(LAST_ANSWER)]);

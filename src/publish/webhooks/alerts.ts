@@ -10,8 +10,9 @@ export const CALM = 10 * MINUTE;
 export type Raised = Record<string, number | null>;
 
 /** What is wrong now, by a key that stays the same while it lasts. */
-function conditions(status: RingStatus): Map<string, News> {
+function conditions(status: RingStatus, broken: readonly string[]): Map<string, News> {
   const found = new Map<string, News>();
+  for (const ring of broken) found.set(`ring-broken ${ring}`, { event: 'ring-broken', game: '', ring });
   if (ringIsFull(status)) {
     const full = status.lobbies.filter(({ players, capacity }) => players >= capacity);
     const players = full.reduce((sum, lobby) => sum + lobby.players, 0);
@@ -26,9 +27,17 @@ function conditions(status: RingStatus): Map<string, News> {
   return found;
 }
 
-/** Announces a condition when it begins, and again only after it has been over for the calm time. */
-export function raise(raised: Raised, status: RingStatus, now: number): { raised: Raised; news: News[] } {
-  const present = conditions(status);
+/**
+ * Announces a condition when it begins, and again only after it has been over for the calm time. `broken` names other
+ * rings of the host.
+ */
+export function raise(
+  raised: Raised,
+  status: RingStatus,
+  now: number,
+  broken: readonly string[] = [],
+): { raised: Raised; news: News[] } {
+  const present = conditions(status, broken);
   const next: Raised = {};
   for (const [key, over] of Object.entries(raised)) {
     if (over === null || now - over < CALM) next[key] = over ?? now;

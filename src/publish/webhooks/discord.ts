@@ -9,6 +9,7 @@ const COLOURS: Record<Notice['event'], number> = {
   match: 0x6d5ae6,
   'ring-full': 0x1f7ae0,
   'lobby-failed': 0xd1383d,
+  'ring-broken': 0xd1383d,
   drift: 0xd98a06,
 };
 
@@ -26,10 +27,11 @@ export function discordUrl(given: URL): URL {
 /** A notice as the body of Discord's "execute webhook". */
 export function discordMessage(notice: Notice): unknown {
   const { title, lines } = compose(notice);
+  const author = notice.ring === undefined ? {} : { author: { name: notice.ring } };
   return {
     // This is what stops a ping. `oneLine` also keeps a name from looking like one.
     allowed_mentions: { parse: [] },
-    embeds: [{ title, description: fit(lines), color: COLOURS[notice.event], timestamp: notice.time }],
+    embeds: [{ ...author, title, description: fit(lines), color: COLOURS[notice.event], timestamp: notice.time }],
   };
 }
 
@@ -50,14 +52,26 @@ function compose(notice: Notice): { title: string; lines: string[] } {
     case 'lobby-failed':
       return {
         title: `${oneLine(notice.name)} has failed`,
-        lines: [...notice.waits.map((wait) => literal(wait, 300)), `See \`lobbyring logs ${notice.lobby}\`.`],
+        lines: [...notice.waits.map(sentence), `See \`lobbyring logs ${label(notice)}\`.`],
       };
+    case 'ring-broken':
+      return { title: `${notice.ring} cannot be run`, lines: ['`lobbyring status` says why.'] };
     case 'drift':
       return {
         title: `${oneLine(notice.name)}: the game's log no longer fits its profile`,
         lines: [`${literal(notice.symptom, 300)} (${plural(notice.count, 'time')})`, 'See `lobbyring doctor`.'],
       };
   }
+}
+
+function label({ ring, lobby }: { ring?: string; lobby: number }): string {
+  return ring === undefined ? String(lobby) : `${ring}/${lobby}`;
+}
+
+/** One of ours, with its times in the markup that Discord shows in each reader's zone. */
+function sentence(text: string): string {
+  const escapedTime = /\d{4}\\-\d\d\\-\d\dT\d\d\\:\d\d\\:\d\dZ/g;
+  return literal(text, 300).replace(escapedTime, (time) => `<t:${Date.parse(time.replaceAll('\\', '')) / 1000}>`);
 }
 
 function scoreboard({ players, score }: MatchResult): string[] {

@@ -7,11 +7,14 @@ export type Notice = {
   id: string;
   time: string;
   game: string;
+  /** On a host, the ring's name. */
+  ring?: string;
 } & News;
 
 export type News =
   | { event: 'match'; lobby: number; name: string; match: MatchResult }
   | { event: 'ring-full'; lobbies: number; players: number }
+  | { event: 'ring-broken'; game: ''; ring: string }
   | { event: 'lobby-failed'; lobby: number; name: string; waits: string[] }
   | ({ event: 'drift'; lobby: number; name: string } & Omit<Drift, 'samples'>);
 

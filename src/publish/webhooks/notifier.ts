@@ -11,28 +11,41 @@ import type { RingStatus } from '../../status/types.ts';
 import { Outbox } from './outbox.ts';
 import { readResult } from './result.ts';
 
+/** Where a ring stands on a host. */
+interface Membership {
+  ring: string;
+  /** Those of its webhooks that are set for all rings, and so are told of the others too. */
+  hostHooks: Webhook[];
+}
+
 /** Turns a ring's status and its new records into notices for each webhook. */
 export class Notifier {
   readonly #config: RingConfig;
   readonly #hooks: Webhook[];
   readonly #log: (line: string) => void;
+  readonly #membership: Membership | undefined;
   readonly #newRecords: () => FoundRecord[];
   #lock: number | undefined;
   #outboxes: Outbox[] | undefined;
   #excuse = '';
 
-  constructor(config: RingConfig, hooks: Webhook[], log: (line: string) => void) {
+  constructor(config: RingConfig, hooks: Webhook[], log: (line: string) => void, membership?: Membership) {
+    this.#membership = membership;
     this.#config = config;
     this.#hooks = hooks;
     this.#log = log;
     this.#newRecords = recordFinder(config.lobbies, log);
   }
 
-  /** To be called whenever the ring may have changed. It only queues. */
-  look(status: RingStatus): void {
+  /** To be called whenever the ring may have changed. It only queues. `broken` names other rings of the host. */
+  look(status: RingStatus, broken: readonly string[] = []): void {
+    if (this.#hooks.length === 0) return;
     this.#outboxes ??= this.#open();
     if (!this.#outboxes) return;
-    for (const outbox of this.#outboxes) outbox.addAlerts(status);
+    for (const outbox of this.#outboxes) {
+      const isHosts = this.#membership?.hostHooks.some(({ url }) => url.href === outbox.hook.url.href);
+      outbox.addAlerts(status, isHosts ? broken : []);
+    }
     const found = this.#newRecords().sort((a, b) => (a.name < b.name ? -1 : 1));
     for (const record of found) this.#announce(record, status, this.#outboxes);
   }
@@ -52,7 +65,8 @@ export class Notifier {
       if (tryLock(this.#lock)) {
         return this.#hooks.map((hook, index) => {
           const ledger = join(dir, `${createHash('sha256').update(hook.url.href).digest('hex').slice(0, 16)}.json`);
-          return new Outbox(hook, ledger, (line) => this.#log(`webhook ${index + 1} (${hook.url.host}): ${line}`));
+          const log = (line: string): void => this.#log(`webhook ${index + 1} (${hook.url.host}): ${line}`);
+          return new Outbox(hook, ledger, log, this.#membership?.ring);
         });
       }
     } catch (error) {

@@ -17,16 +17,19 @@ const LONGEST_BACKOFF = 5 * MINUTE;
 
 /** One webhook's queue. It sends in order, one at a time, and nothing ever waits for it. */
 export class Outbox {
-  readonly #hook: Webhook;
+  readonly hook: Webhook;
   readonly #path: string;
   readonly #log: (line: string) => void;
+  readonly #ring: string | undefined;
   readonly #ledger: Ledger;
   readonly #closed = new AbortController();
   #sending: Promise<void> | undefined;
   #unsaved = false;
 
-  constructor(hook: Webhook, path: string, log: (line: string) => void) {
-    this.#hook = hook;
+  /** `ring` is its ring's name, on a host. */
+  constructor(hook: Webhook, path: string, log: (line: string) => void, ring?: string) {
+    this.#ring = ring;
+    this.hook = hook;
     this.#path = path;
     this.#log = log;
     this.#ledger = readLedger(path, Date.now(), log);
@@ -46,8 +49,8 @@ export class Outbox {
     this.#commit();
   }
 
-  addAlerts(status: RingStatus): void {
-    const { raised, news } = raise(this.#ledger.raised, status, Date.now());
+  addAlerts(status: RingStatus, broken: readonly string[] = []): void {
+    const { raised, news } = raise(this.#ledger.raised, status, Date.now(), broken);
     if (news.length === 0 && JSON.stringify(raised) === JSON.stringify(this.#ledger.raised)) return;
     this.#ledger.raised = raised;
     for (const item of news) this.#enqueue(status.game, item);
@@ -61,9 +64,10 @@ export class Outbox {
   }
 
   #enqueue(game: string, news: News): void {
-    if (this.#ledger.gone || !this.#hook.events.includes(news.event)) return;
+    if (this.#ledger.gone || !this.hook.events.includes(news.event)) return;
     const { queue } = this.#ledger;
-    queue.push({ version: 1, id: randomUUID(), time: formatTime(Date.now()), game, ...news });
+    const ring = this.#ring === undefined ? {} : { ring: this.#ring };
+    queue.push({ version: 1, id: randomUUID(), time: formatTime(Date.now()), game, ...ring, ...news });
     if (queue.length <= LONGEST_QUEUE) return;
     // An alert is worth more than a result, and the first in the queue may be in flight.
     const oldest = queue.findIndex(({ event }, index) => index > 0 && event === 'match');
@@ -107,7 +111,7 @@ export class Outbox {
         this.#log(`dropped a ${notice.event} notice: not delivered in ${formatDuration(FRESH)}`);
         break;
       }
-      const { result, reason, wait } = await post(this.#hook, notice);
+      const { result, reason, wait } = await post(this.hook, notice);
       const pause = Math.max(wait ?? 0, result === 'failed' ? backoff : 0);
       ledger.notBefore = Date.now() + pause;
       if (result === 'refused') this.#log(`dropped a ${notice.event} notice: ${reason}; check the url and format`);

@@ -1,31 +1,49 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { RingStatus } from '../../status/types.ts';
-import type { Sample } from '../history.ts';
+import type { Sample } from '../history/samples.ts';
+import type { PageFacts, Pulse } from '../page-facts.ts';
 import { link } from './route.ts';
+import { site } from './site.ts';
 
-export interface Live {
-  status: RingStatus | undefined;
-  sample: Sample | undefined;
+/** What the server's stream has told, of a ring or of a host. */
+export interface Live<Status = unknown> {
+  status: Status | undefined;
+  site: PageFacts;
+  samples: Sample[];
   /** The server's clock when it was last heard from. */
   now: number;
   /** Nothing has come for a while, so the rest is stale. */
   lost: boolean;
+  /** Why the server refuses a stream, if it does. */
+  refusal: string | undefined;
   /** Grows whenever what was fetched earlier may be out of date: on a new record, and on a new connection. */
   records: number;
   connections: number;
 }
 
-/** The server sends a sample every two seconds. A dead connection often raises no error, so silence is the test. */
+/** The server sends a pulse every two seconds. A dead connection often raises no error, so silence is the test. */
 const SILENCE = 7000;
 /** After an error, time for the browser to connect again before anyone is told. */
 const GRACE = 2500;
 
-export function useLive(): Live {
-  const [live, setLive] = useState<Live>({
+/** An EventSource keeps the answer to itself, so this asks again. */
+async function askWhy(): Promise<string | undefined> {
+  try {
+    const response = await fetch(link('api/events'), { signal: AbortSignal.timeout(GRACE) });
+    return response.ok ? undefined : (await response.json()).error;
+  } catch {
+    return undefined;
+  }
+}
+
+export function useLive<Status>(): Live<Status> {
+  type Change = Partial<Live<Status>>;
+  const [live, setLive] = useState<Live<Status>>({
     status: undefined,
-    sample: undefined,
-    now: Date.now(),
+    site,
+    samples: [],
+    now: site.now,
     lost: false,
+    refusal: undefined,
     records: 0,
     connections: 0,
   });
@@ -33,7 +51,7 @@ export function useLive(): Live {
     let source: EventSource | undefined;
     let watchdog = 0;
     let failing = false;
-    const update = (change: (live: Live) => Partial<Live>): void => setLive((live) => ({ ...live, ...change(live) }));
+    const update = (change: (live: Live<Status>) => Change): void => setLive((live) => ({ ...live, ...change(live) }));
     const expect = (within: number): void => {
       clearTimeout(watchdog);
       watchdog = window.setTimeout(() => {
@@ -41,11 +59,11 @@ export function useLive(): Live {
         connect();
       }, within);
     };
-    const on = <T>(name: string, change: (data: T, live: Live) => Partial<Live>): void =>
+    const on = <T>(name: string, change: (data: T, live: Live<Status>) => Change): void =>
       source?.addEventListener(name, ({ data }) => {
         failing = false;
         expect(SILENCE);
-        update((live) => ({ ...change(JSON.parse(data), live), lost: false }));
+        update((live) => ({ ...change(JSON.parse(data), live), lost: false, refusal: undefined }));
       });
     const connect = (): void => {
       source?.close();
@@ -56,12 +74,18 @@ export function useLive(): Live {
       expect(SILENCE);
       source.onopen = () =>
         update(({ records, connections }) => ({ records: records + 1, connections: connections + 1 }));
-      source.onerror = () => {
+      source.onerror = async () => {
         if (!failing) expect(GRACE);
         failing = true;
+        const refusal = source?.readyState === EventSource.CLOSED ? await askWhy() : undefined;
+        if (failing) update(({ lost }) => ({ refusal, lost: lost || refusal !== undefined }));
       };
-      on('status', (status: RingStatus) => ({ status, now: Date.parse(status.time) }));
-      on('sample', (sample: Sample) => ({ sample, now: sample.time }));
+      on('status', (status: Status) => ({ status }));
+      on('sample', ({ site: next, samples }: Pulse) => {
+        // The routes below this page, and what it may show, were settled when it loaded.
+        if (next.lone !== site.lone || next.public !== site.public) location.reload();
+        return { site: next, samples, now: next.now };
+      });
       on('records', (_, { records }) => ({ records: records + 1 }));
     };
     connect();

@@ -1,5 +1,8 @@
 import { render } from 'preact';
-import { clock } from './format.ts';
+import type { HostStatus } from '../../status/host.ts';
+import type { RingStatus } from '../../status/types.ts';
+import { Frame } from './frame.tsx';
+import { HostView } from './host/view.tsx';
 import { type Live, useLive } from './live.ts';
 import { Empty, useTitle } from './parts.tsx';
 import { ActivityView } from './records/activity.tsx';
@@ -19,7 +22,7 @@ const TABS = Object.entries({
   activity: 'Activity',
 }).filter(([path]) => !(site.public && path === 'players'));
 
-function View({ route, live }: { route: Route; live: Live }) {
+function View({ route, live }: { route: Route; live: Live<RingStatus> }) {
   const props = { route, edition: live.records };
   if (route.path === '') return <RingView route={route} live={live} />;
   if (route.path === 'matches') return <MatchesView {...props} />;
@@ -34,45 +37,36 @@ function Missing({ hidden }: { hidden: boolean }) {
   useTitle('Not found');
   return (
     <Empty title={hidden ? 'This dashboard does not name players' : 'There is no such page'}>
-      <a href={link('')}>See the ring</a>
+      <a href={link('')}>{site.ring ? 'See the ring' : 'See all games'}</a>
     </Empty>
   );
 }
 
-function App() {
+function RingApp() {
   const route = useRoute();
-  const live = useLive();
-  const [tone, connection] = live.lost ? ['red', 'Offline'] : live.status ? ['green', 'Live'] : ['grey', 'Connecting'];
+  const live = useLive<RingStatus>();
+  const tabs = (
+    <nav class="views" aria-label="Views">
+      {TABS.map(([path, title]) => (
+        <a key={path} href={link(path)} aria-current={route.path.split('/')[0] === path ? 'page' : undefined}>
+          {title}
+        </a>
+      ))}
+    </nav>
+  );
   return (
-    <>
-      <header class="top">
-        <div>
-          <a class="brand" href={link('')}>
-            <img src={link('assets/icon.svg')} alt="" width="26" height="26" />
-            <b>lobbyring</b>
-            <span>{site.game}</span>
-          </a>
-          <nav class="views" aria-label="Views">
-            {TABS.map(([path, title]) => (
-              <a key={path} href={link(path)} aria-current={route.path.split('/')[0] === path ? 'page' : undefined}>
-                {title}
-              </a>
-            ))}
-          </nav>
-          <span class={`pill ${tone}`}>{connection}</span>
-        </div>
-      </header>
-      <main tabIndex={-1}>
-        {live.lost && (
-          <p class="notice red wide" role="alert">
-            <b>No news from the server.</b> {live.status && `This is how things stood at ${clock(live.now)}. `}
-            Lobbies run without the dashboard, and this page will catch up when it is back.
-          </p>
-        )}
-        <View route={route} live={live} />
-      </main>
-    </>
+    <Frame live={live} tabs={tabs}>
+      <View route={route} live={live} />
+    </Frame>
   );
 }
 
-render(<App />, document.body);
+function HostApp() {
+  const route = useRoute();
+  const live = useLive<HostStatus>();
+  return (
+    <Frame live={live}>{route.path === '' ? <HostView route={route} live={live} /> : <Missing hidden={false} />}</Frame>
+  );
+}
+
+render(site.ring ? <RingApp /> : <HostApp />, document.body);

@@ -1,6 +1,6 @@
-import type { Site } from '../site.ts';
+import type { PageFacts } from '../page-facts.ts';
 
-export const site: Site = JSON.parse(document.body.dataset.site ?? '');
+export const site: PageFacts = JSON.parse(document.body.dataset.site ?? '');
 
 /** Where the dashboard is mounted, which behind a proxy need not be `/`. Every link and request is relative to it. */
 export const root = new URL(document.baseURI);

@@ -38,3 +38,11 @@ test("any match fits Discord's limits, as valid text with no mention", () => {
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
 });
+
+test("on a host a notice names its ring, and its times are in each reader's zone", () => {
+  const waits = ['next try at 2030-01-01T00:00:00Z'];
+  const notice = { event: 'lobby-failed', ring: 'arena', lobby: 2, name: 'Two', waits };
+  expect(discordMessage(notice).embeds).toMatchObject([
+    { author: { name: 'arena' }, description: 'next try at <t:1893456000>\nSee `lobbyring logs arena/2`.' },
+  ]);
+});

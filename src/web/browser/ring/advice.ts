@@ -1,31 +1,44 @@
-import { freeSeats, ringIsFull } from '../../../status/seats.ts';
+import { freeSeats, ringIsFull, takesPlayers } from '../../../status/seats.ts';
 import { STATES } from '../../../status/states.ts';
-import type { RingStatus } from '../../../status/types.ts';
+import type { LobbyStatus, RingStatus } from '../../../status/types.ts';
 import { plural } from '../../../text/terminal.ts';
 
 export interface Advice {
   title: string;
   detail: string;
   /** The lobby to join. */
-  lobby?: number;
+  lobby?: LobbyStatus;
 }
 
-/** Where a player should go: the fullest open lobby with a seat, so that people meet and spare lobbies can stop. */
-export function advise(status: RingStatus, locked: readonly number[]): Advice {
-  const open = status.lobbies.filter((lobby) => freeSeats(lobby) > 0);
-  const [best] = open.sort(
-    (a, b) => Number(locked.includes(a.lobby)) - Number(locked.includes(b.lobby)) || b.players - a.players,
-  );
+/**
+ * Where a player should go: a lobby that is open and staying. The fullest is best, so that people meet and spare lobbies
+ * can stop, and one that has to be woken comes last.
+ */
+export function advise(status: RingStatus): Advice {
+  const { lobbies } = status;
+  const open = lobbies.filter((lobby) => freeSeats(lobby) > 0);
+  const [best] = open
+    .filter(({ leaving }) => !leaving)
+    .sort((a, b) => b.players - a.players || Number(b.ready) - Number(a.ready) || Number(b.holder) - Number(a.holder));
   if (best) {
-    const facts = [`${plural(freeSeats(best), 'seat')} free`];
-    if (best.port !== null) facts.push(`port ${best.port}`);
-    if (locked.includes(best.lobby)) facts.push('needs a password');
-    return { title: `Join ${best.name}`, detail: facts.join(' · '), lobby: best.lobby };
+    const wake = `wakes when you join${best.boot === null ? '' : `, in about ${Math.ceil(best.boot)} s`}`;
+    const facts = [`${plural(freeSeats(best), 'seat')} free`, ...(best.state === 'asleep' ? [wake] : [])];
+    return { title: `Join ${best.name}`, detail: facts.join(' · '), lobby: best };
   }
-  if (ringIsFull(status)) return { title: 'Every lobby is full', detail: 'A seat opens when someone leaves' };
-  const coming = status.lobbies.find(({ state }) => state === 'starting' || state === 'respawning');
+  if (lobbies.some(({ state }) => state === 'detached')) {
+    return { title: 'Free seats are unknown', detail: 'A game runs with nothing watching it' };
+  }
+  if (ringIsFull(status)) {
+    const some = lobbies.some(({ locked }) => locked) && lobbies.some(({ locked }) => !locked);
+    return { title: `Every ${some ? 'open ' : ''}lobby is full`, detail: 'A seat opens when someone leaves' };
+  }
+  const coming = lobbies.find(({ state, locked }) => !locked && state === 'starting');
   if (coming) return { title: `${coming.name} is starting`, detail: 'Its seats open when it is ready' };
-  if (status.lobbies.every(({ state }) => !STATES[state].active)) {
+  if (open[0]) return { title: 'No lobby to join just now', detail: `${open[0].name} is about to stop or restart` };
+  if (lobbies.some((lobby) => lobby.locked && takesPlayers(lobby) && lobby.players < lobby.capacity)) {
+    return { title: 'A password is needed', detail: 'Only locked lobbies have seats' };
+  }
+  if (lobbies.every(({ state }) => !STATES[state].active)) {
     return { title: 'No lobby is running', detail: 'There is nothing to join just now' };
   }
   return { title: 'No seat is free', detail: 'Each lobby says what it waits for' };

@@ -2,26 +2,23 @@ import { STATES } from '../../../status/states.ts';
 import type { LobbyStatus } from '../../../status/types.ts';
 import { plural } from '../../../text/terminal.ts';
 import { arc, arrow, at, layout, SIZE } from './geometry.ts';
+import { playersIn, troubleOf } from './trouble.ts';
 
 /** Past this, seats are drawn as one gauge and not one by one. */
 const MOST_SEATS = 24;
 
 export function RingDrawing({ lobbies }: { lobbies: LobbyStatus[] }) {
   const [only] = lobbies;
+  const players = playersIn(lobbies);
+  const headcount = players === '?' ? 'players unknown' : plural(players, 'player');
   if (only && lobbies.length === 1) {
     return (
-      <svg
-        class="ring single"
-        viewBox="-66 -66 132 132"
-        role="img"
-        aria-label={`The one lobby: ${plural(only.players, 'player')}`}
-      >
-        <Disc lobby={only} small={false} />
+      <svg class="ring single" viewBox="-66 -66 132 132" role="img" aria-label={`The one lobby: ${headcount}`}>
+        <Disc lobby={only} />
       </svg>
     );
   }
   const ring = layout(lobbies.length);
-  const players = lobbies.reduce((sum, lobby) => sum + lobby.players, 0);
   const running = lobbies.filter(({ state }) => STATES[state].active).length;
   // With no lobby at the very bottom, the ring ends sooner there.
   const lowest = Math.max(
@@ -33,7 +30,7 @@ export function RingDrawing({ lobbies }: { lobbies: LobbyStatus[] }) {
       class="ring"
       viewBox={`${-SIZE / 2} ${-SIZE / 2} ${SIZE} ${SIZE / 2 + lowest}`}
       role="img"
-      aria-label={`The ring: ${plural(players, 'player')}, ${running} of ${lobbies.length} lobbies running`}
+      aria-label={`The ring: ${headcount}, ${running} of ${lobbies.length} lobbies running`}
     >
       <circle class="orbit" r={ring.orbit} />
       {lobbies.map((lobby, index) => {
@@ -50,7 +47,7 @@ export function RingDrawing({ lobbies }: { lobbies: LobbyStatus[] }) {
       })}
       {lobbies.map((lobby, index) => (
         <g key={lobby.lobby} transform={`translate(${at(ring.orbit, ring.angle(index))}) scale(${ring.disc / 60})`}>
-          <Disc lobby={lobby} small={ring.disc < 44} />
+          <Disc lobby={lobby} />
         </g>
       ))}
       <text class="total" y="12">
@@ -64,33 +61,26 @@ export function RingDrawing({ lobbies }: { lobbies: LobbyStatus[] }) {
 }
 
 /** One lobby, drawn with a radius of 60. */
-function Disc({ lobby, small }: { lobby: LobbyStatus; small: boolean }) {
+function Disc({ lobby }: { lobby: LobbyStatus }) {
   const { label, tone } = STATES[lobby.state];
+  const players = playersIn([lobby]);
   const off = !STATES[lobby.state].active;
   return (
     <g class={`disc ${tone} ${off ? 'off' : ''} ${tone === 'amber' ? 'changing' : ''}`}>
-      <title>{`${lobby.name}: ${label}, ${lobby.players} of ${lobby.capacity} seats taken`}</title>
+      <title>{`${lobby.name}: ${label}, ${players} of ${lobby.capacity} seats taken`}</title>
       <circle class="back" r="64" />
       <circle class="face" r="47" />
-      <Seats taken={lobby.players} capacity={lobby.capacity} />
-      {small ? (
-        <text class="id alone" y="14">
-          {lobby.lobby}
-        </text>
-      ) : (
-        <>
-          <text class="seats" y="-21">
-            {off ? '' : `${lobby.players}/${lobby.capacity}`}
-          </text>
-          <text class="id" y="9">
-            {lobby.lobby}
-          </text>
-          <text class="state" y="26">
-            {label}
-          </text>
-        </>
-      )}
-      {lobby.drift.length + lobby.problems.length > 0 && (
+      <Seats taken={players === '?' ? 0 : players} capacity={lobby.capacity} />
+      <text class="seats" y="-21">
+        {off ? '' : `${players}/${lobby.capacity}`}
+      </text>
+      <text class="id" y="9">
+        {lobby.lobby}
+      </text>
+      <text class="state" y="26">
+        {label}
+      </text>
+      {troubleOf(lobby) && (
         <g class="warning" transform="translate(42 -42)">
           <circle r="13" />
           <text y="6">!</text>

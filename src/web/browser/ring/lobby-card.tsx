@@ -1,26 +1,27 @@
 import { STATES } from '../../../status/states.ts';
 import type { LobbyStatus } from '../../../status/types.ts';
-import { plural } from '../../../text/terminal.ts';
+import { withLocalTimes } from '../../../text/time.ts';
 import { lapse, minutes } from '../format.ts';
-import { site } from '../site.ts';
+import { addressOf, Copyable } from './join.tsx';
+import { LobbyNotices } from './notices.tsx';
+import { playersIn } from './trouble.ts';
 
 export function LobbyCard({ lobby, now }: { lobby: LobbyStatus; now: number }) {
-  const { label, tone } = STATES[lobby.state];
+  const { label, tone, active } = STATES[lobby.state];
+  // What a game with no supervisor last said may be long out of date.
+  const known = lobby.state !== 'detached';
   const age = (time: string): number => Math.max(0, now - Date.parse(time));
-  const facts: [string, string | number | null | false][] = [
-    ['Arena', lobby.arena],
-    ['Match', lobby.match && minutes(age(lobby.match) / 1000)],
-    ['Bots', lobby.bots > 0 && lobby.bots],
-    ['Up', lobby.since && lapse(age(lobby.since))],
-    ['Port', lobby.port],
-    ['Watches', lobby.watches !== null && `lobby ${lobby.watches}`],
-  ];
+  const address = addressOf(lobby);
+  const facts = Object.entries({
+    Address: address && <Copyable text={address} />,
+    Arena: known && lobby.arena,
+    Match: known && lobby.match && minutes(age(lobby.match) / 1000),
+    Bots: known && lobby.bots,
+    Up: lobby.since && lapse(age(lobby.since)),
+    Watches: lobby.watches !== null && `lobby ${lobby.watches}`,
+  });
   return (
-    <li
-      class={`lobby ${tone} ${!STATES[lobby.state].active ? 'off' : ''}`}
-      data-lobby={lobby.lobby}
-      data-state={lobby.state}
-    >
+    <li class={`lobby ${tone} ${active ? '' : 'off'}`} data-lobby={lobby.lobby} data-state={lobby.state}>
       <header>
         <span class="number" aria-hidden="true">
           {lobby.lobby}
@@ -29,14 +30,15 @@ export function LobbyCard({ lobby, now }: { lobby: LobbyStatus; now: number }) {
           <h3>{lobby.name}</h3>
           <span class="pill">{label}</span>
           {lobby.holder && (
-            <span class="tag" title="It has flag/up, so it runs when no other lobby does">
-              Holder
+            <span class="tag" title="It is the one to run when no other lobby does">
+              Main
             </span>
           )}
-          {site.locked.includes(lobby.lobby) && <span class="tag">Password</span>}
+          {lobby.locked && <span class="tag">Password</span>}
+          {known && lobby.leaving && <span class="tag">Closing soon</span>}
         </div>
         <span class="count">
-          <b>{lobby.players}</b> / {lobby.capacity}
+          <b>{playersIn([lobby])}</b> / {lobby.capacity}
           <span class="unseen"> seats taken</span>
         </span>
       </header>
@@ -50,27 +52,21 @@ export function LobbyCard({ lobby, now }: { lobby: LobbyStatus; now: number }) {
             </div>
           ))}
       </dl>
+      {known && lobby.who.length > 0 && (
+        <ul class="who" aria-label="Who is on">
+          {lobby.who.map(({ name, joined }, index) => (
+            <li key={index}>
+              <bdi>{name}</bdi> <span>{lapse(age(joined))}</span>
+            </li>
+          ))}
+        </ul>
+      )}
       {lobby.waits.map((wait) => (
         <p key={wait} class="wait">
-          {wait}
+          {withLocalTimes(wait, now)}
         </p>
       ))}
-      {lobby.problems.map((problem) => (
-        <p key={problem} class="notice red">
-          {problem}
-        </p>
-      ))}
-      {lobby.drift.map(({ kind, symptom, count, samples }) => (
-        <details key={kind} class="notice amber">
-          <summary>
-            <b>Log drift:</b> {symptom} ({plural(count, 'time')})
-          </summary>
-          {samples.length > 0 && <pre>{samples.join('\n')}</pre>}
-          <p>
-            The game's log may no longer fit its profile. Run <code>lobbyring doctor</code>.
-          </p>
-        </details>
-      ))}
+      <LobbyNotices lobby={lobby} />
     </li>
   );
 }

@@ -1,53 +1,77 @@
+import { useEffect } from 'preact/hooks';
+import type { LobbyStatus, RingStatus } from '../../../status/types.ts';
 import { plural } from '../../../text/terminal.ts';
 import type { Live } from '../live.ts';
 import { Empty, useTitle } from '../parts.tsx';
-import type { Route } from '../route.ts';
+import { amend, type Route } from '../route.ts';
+import { Saved } from '../saved.tsx';
 import { site } from '../site.ts';
 import { advise } from './advice.ts';
 import { RingDrawing } from './drawing.tsx';
+import { Join } from './join.tsx';
 import { LoadCharts } from './load-charts.tsx';
 import { LobbyCard } from './lobby-card.tsx';
+import { RingNotices } from './notices.tsx';
+import { Tiles } from './tiles.tsx';
+import { troubleFirst, troubleOf } from './trouble.ts';
 
-export function RingView({ route, live }: { route: Route; live: Live }) {
-  useTitle('Ring');
+/** Past this, lobbies are tiles, and only a few have a card. */
+const MOST_DRAWN = 8;
+const MOST_TROUBLE_CARDS = 3;
+
+export function RingView({ route, live }: { route: Route; live: Live<RingStatus> }) {
+  useTitle(site.lone ? 'Ring' : (site.ring?.name ?? ''));
   const { status } = live;
-  if (!status && live.lost) return <Empty title="The ring's state is unknown">Nothing has come from the server.</Empty>;
+  const asked = status?.lobbies.find(({ lobby }) => String(lobby) === route.query.get('show'));
+  useEffect(() => {
+    document.querySelector(`[data-lobby="${asked?.lobby}"]`)?.scrollIntoView({ block: 'nearest' });
+  }, [asked?.lobby]);
+  if (!status && live.lost) return <Empty title="The ring's state is unknown" />;
   if (!status) return <p class="loading">Connecting…</p>;
-  const advice = advise(status, site.locked);
+
+  const { lobbies } = status;
+  const advice = advise(status);
+  const compact = lobbies.length > MOST_DRAWN;
+  const troubled = troubleFirst(lobbies).filter(troubleOf);
+  const few = [asked, ...troubled.slice(0, MOST_TROUBLE_CARDS), advice.lobby ?? troubled[0] ?? lobbies[0]];
+  const cards = compact ? [...new Set(few)].filter((lobby) => lobby !== undefined) : troubleFirst(lobbies);
+  const hrefOf = ({ lobby }: LobbyStatus): string => amend(route, { show: lobby });
+  const nameOf = (id: string): string => lobbies.find(({ lobby }) => String(lobby) === id)?.name ?? `Lobby ${id}`;
   return (
     <div class={live.lost ? 'stale' : ''}>
-      {status.topology.length > 0 && (
-        <details class="notice amber wide" open={status.topology.length <= 3}>
-          <summary>
-            <b>The ring's links have {plural(status.topology.length, 'fault')}.</b> Run{' '}
-            <code>lobbyring doctor --fix</code>.
-          </summary>
-          <ul>
-            {status.topology.map((fault) => (
-              <li key={fault}>{fault}</li>
-            ))}
-          </ul>
-        </details>
-      )}
-      <div class="overview">
+      <RingNotices status={status} />
+      <div class={compact ? 'overview compact' : 'overview'}>
         <section class="panel drawing">
-          <div class={`advice ${advice.lobby === undefined ? 'grey' : 'green'}`} aria-live="polite">
+          <div class={`advice ${advice.lobby ? 'green' : 'grey'}`} aria-live="polite">
             <h1>{advice.title}</h1>
             <p>{advice.detail}</p>
           </div>
-          <RingDrawing lobbies={status.lobbies} />
-          {status.lobbies.length > 1 && <p class="hint">A lobby starts when the one it points at is full.</p>}
+          {advice.lobby && <Join lobby={advice.lobby} connect={live.site.ring?.connect} />}
+          {advice.lobby?.address === null && advice.lobby.port !== null && !site.public && (
+            <p class="hint">
+              That is this page's host name. Set <code>address</code> to the one that players dial.
+            </p>
+          )}
+          {compact ? <Tiles lobbies={lobbies} hrefOf={hrefOf} /> : <RingDrawing lobbies={lobbies} />}
+          {compact && (
+            <p class="hint">
+              {troubled.length > 0 && `${plural(troubled.length, 'lobby needs', 'lobbies need')} attention. `}
+              Choose a lobby to see more.
+            </p>
+          )}
+          {!compact && lobbies.length > 1 && <p class="hint">A lobby starts when the one it points at is full.</p>}
         </section>
         <section>
           <h2 class="unseen">Lobbies</h2>
           <ul class="lobbies">
-            {status.lobbies.map((lobby) => (
+            {cards.map((lobby) => (
               <LobbyCard key={lobby.lobby} lobby={lobby} now={live.now} />
             ))}
           </ul>
         </section>
       </div>
       <LoadCharts route={route} live={live} />
+      <Saved route={route} live={live} of="Lobby" nameOf={nameOf} />
     </div>
   );
 }
