@@ -1,41 +1,11 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { start, until } from '../support/harness.ts';
 import { joins, leaves, puppetRing } from '../support/puppet.ts';
 import { ask, duel, fileRecord, HTML_NAME, serving } from '../web/support.ts';
-
-const QUIET = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map((name) => `--disable-${name}`);
-let browser;
-
-beforeAll(async () => {
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
-  browser = await chromium.launch({ executablePath, args: [...QUIET, '--no-first-run'] });
-});
-afterAll(() => browser?.close());
-
-/** A page that fails its test on any script error, any breach of its policy, and any request to another host. */
-async function visit(url, options = {}) {
-  const page = await browser.newPage(options);
-  page.setDefaultTimeout(120_000);
-  const faults = [];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
-  page.on('request', (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(url);
-  return page;
-}
-
-const rows = (page, label) =>
-  page
-    .locator(`table[aria-label="${label}"] tbody tr`)
-    .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
+import { rows, visit } from './browser.ts';
 
 test("the demo's ring grows with no reload, and a match shows a player named with HTML as text", async () => {
   const demo = start(['demo']);

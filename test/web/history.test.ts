@@ -10,7 +10,7 @@ import { put, read, scratch } from '../support/harness.ts';
 import { ASLEEP, DETACHED, lobby, NOWHERE, ring, STOPPED } from './support.ts';
 
 const using = (busy, idle, players = 0, pid = 7) =>
-  ring(lobby(1, { players, pid, cpu: { busy, idle } }), lobby(2, STOPPED));
+  ring(lobby(1, { state: players > 0 ? 'occupied' : 'idle', players, pid, cpu: { busy, idle } }), lobby(2, STOPPED));
 const held = (from, to, status, next = status) => ({ from, to, status, next });
 
 /** A history that has seen each status for a tick, until the last. */
