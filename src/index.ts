@@ -1,5 +1,8 @@
 // The library. Whatever is exported here has to keep working, so little is.
-import { loadRing } from './config/ring.ts';
+import { resolve } from 'node:path';
+import { UserError } from './errors.ts';
+import { findHost } from './host/find.ts';
+import { type HostStatus, readHostStatus as readHost } from './status/host.ts';
 import { readRingStatus } from './status/read.ts';
 import type { RingStatus } from './status/types.ts';
 
@@ -9,9 +12,17 @@ export type { LobbyEvent } from './library/events.ts';
 export { defineProfile, type Game } from './library/game.ts';
 export { type Lobby, type LobbyOptions, runLobby } from './library/lobby.ts';
 export { readRecords, type StoredRecord } from './matches/records.ts';
+export type { HostStatus } from './status/host.ts';
 export type { LobbyStatus, RingStatus } from './status/types.ts';
 
 /** What `lobbyring status --json` prints for the ring of a config file. It only reads. */
 export function readStatus(configFile = 'lobbyring.toml'): RingStatus {
-  return readRingStatus(loadRing(configFile));
+  const { lone, rings, path } = findHost(resolve(configFile));
+  if (lone && rings[0]) return readRingStatus(rings[0]);
+  throw new UserError(`${path} is a host; use readHostStatus, or name one ring's config`);
+}
+
+/** The same for a host. A ring's config gives a host of one. */
+export function readHostStatus(configFile = 'lobbyring.toml'): HostStatus {
+  return readHost(findHost(resolve(configFile)));
 }

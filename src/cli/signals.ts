@@ -4,6 +4,7 @@ import type { LobbyNews, Supervisor } from '../supervisor/events.ts';
 import { printable } from '../text/terminal.ts';
 import { withLocalTimes } from '../text/time.ts';
 import { keepHeapSmall } from './frugal.ts';
+import { rotateLog } from './log-file.ts';
 
 /** npm passes on a Ctrl-C that the terminal has already sent us, and that echo must not count as a second one. */
 const NPM_ECHO = 500;
@@ -13,6 +14,7 @@ export function say(message: string): void {
   const now = Date.now();
   // journald keeps its own times.
   const time = process.env.JOURNAL_STREAM ? '' : `${stamp(now)} `;
+  rotateLog();
   stderr.offer(`${time}${printable(withLocalTimes(message, now))}\n`);
 }
 

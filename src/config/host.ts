@@ -29,6 +29,8 @@ export interface HostConfig extends Sections {
   data: Toml;
   rings: NamedRing[];
   broken: BrokenRing[];
+  /** Lobbies that a reload has removed, which may still have players. */
+  leaving?: NamedRing[];
 }
 
 /** A name must not pass for a lobby's number or a flag, and has to fit in a URL and a unit's name. */

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import * as v from 'valibot';
 import { describeError, UserError } from '../errors.ts';
 import type { Game } from '../games/game.ts';
-import { gameFromProfile, loadGame } from '../games/load.ts';
+import { gameFromProfile, isProfilePath, loadGame } from '../games/load.ts';
 import { fill } from '../input/placeholders.ts';
 import { check, duration, readToml, table, wholeNumber } from '../input/toml.ts';
 import { checkFiles, type Files, loadFiles } from './files.ts';
@@ -103,7 +103,7 @@ export function ringFrom(source: RingSource): RingConfig {
     throw new UserError(`${path}: lobby.${stray}: no such lobby; add it to "lobbies", or remove the table`);
   }
   try {
-    const own = /\/|\.toml$/i.test(data.game) ? resolve(dirname(path), data.game) : undefined;
+    const own = isProfilePath(data.game) ? resolve(dirname(path), data.game) : undefined;
     const game = own && source.profile ? gameFromProfile(source.profile, own) : loadGame(data.game, dirname(path));
     const profile = own === undefined ? undefined : (source.profile ?? readConfigFile(own));
     const dir = resolve(dirname(path), data.dir);
@@ -150,8 +150,12 @@ function member(data: v.InferOutput<typeof schema>, id: number, game: Game, base
   if (given.exe.length === 0 && !game.launch) {
     throw new UserError('command: missing; give the server and its arguments, such as ["server", "--port", "{port}"]');
   }
-  if (port === undefined && [...given.exe, ...given.listen].some((word) => word.includes('{port}'))) {
+  if (port === undefined && [...given.exe, ...given.listen].some((word) => /(?<![${])\{port[+}]/.test(word))) {
     throw new UserError('port: missing, and {port} needs it');
+  }
+  if (port === undefined && (given.wake || given.sleep > 0)) {
+    const key = given.wake ? 'wake' : 'sleep';
+    throw new UserError(`port: missing, and ${key} needs it, since a lobby is woken by a player who dials its port`);
   }
   const name = fill(given.session, placeholdersOf(given, '{name}'));
   const lobby = withPlaceholders(given, 'on load', placeholdersOf(given, name));

@@ -1,96 +1,130 @@
 import { existsSync } from 'node:fs';
-import { loadRing, type RingConfig } from '../config/ring.ts';
+import type { NamedRing } from '../config/host.ts';
 import { inspectRing } from '../control/links.ts';
 import { clearStats, currentStats } from '../control/stats.ts';
-import { reclaim } from '../deploy/systemd/reclaim.ts';
-import { hasSystemd } from '../deploy/systemd/systemctl.ts';
-import { describeError, UserError } from '../errors.ts';
-import { findHost } from '../host/find.ts';
-import { findInstalled, installedCopy, type Manifest } from '../host/manifest.ts';
+import { describeError } from '../errors.ts';
+import { passwordWarnings, portProblems, withTablesChecked } from '../host/check.ts';
+import type { Host } from '../host/find.ts';
+import { labelOf } from '../host/lobbies.ts';
 import { asOwnerOf } from '../process/owner.ts';
+import { type Label, plainFault } from '../status/format.ts';
 import { isSupervised, readRingStatus } from '../status/read.ts';
 import type { RingStatus } from '../status/types.ts';
-import { formatTime } from '../text/time.ts';
 import type { Finding } from './finding.ts';
+import { installedFindings, reclaimInstalled } from './installed.ts';
+import { bootWarnings, scheduleNotes, witnessNotes } from './notes.ts';
 import { isServing, parts } from './shape.ts';
-import { unitFindings } from './units.ts';
 
-export interface Examination {
-  status: RingStatus;
-  installed: Manifest | undefined;
-  /** The first lobby's directory. Repairs are made as its owner. */
-  home: string;
+export interface Diagnosis {
   findings: Finding[];
+  /** Likely to trouble players, though nothing is broken. */
+  warnings: string[];
   /** Worth knowing, but no fault. */
   notes: string[];
 }
 
-export async function examine(given: RingConfig): Promise<Examination> {
-  const installed = hasSystemd() ? findInstalled(given) : undefined;
-  if (installed && process.getuid?.() !== 0) {
-    throw new UserError('this ring runs under systemd, and only root can see all of it; run "sudo lobbyring doctor"');
-  }
-  // The ring that runs is the one that was installed, whatever the config says by now.
-  const config = installed
-    ? loadRing(installed.rings.find(({ dir }) => dir === given.dir)?.copy ?? installedCopy(installed.name))
-    : given;
-  const status = readRingStatus(config);
-  const home = config.lobbies[0]?.ring.dir ?? config.dir;
-  if (!installed && !existsSync(config.dir)) {
-    return { status, installed, home, findings: [], notes: [`this ring has not run yet: there is no ${config.dir}`] };
-  }
-  const findings: Finding[] = [...inspectRing(config).faults];
+export interface RingExamination extends Diagnosis {
+  ring: NamedRing;
+  label: Label;
+  status: RingStatus;
+}
+
+/** Its own findings are those that belong to no one ring. */
+export interface Examination extends Diagnosis {
+  host: Host;
+  rings: RingExamination[];
+}
+
+export async function examine(given: Host): Promise<Examination> {
+  const units = installedFindings(given);
+  const host = await withTablesChecked(given);
+  const ports = await portProblems(host);
+  const faults = [
+    ...host.broken.flatMap(({ name, fault }) => fault.split('\n').map((line) => `${name} cannot run: ${line}`)),
+    ...ports.faults,
+    ...ports.warnings,
+  ];
+  return {
+    host,
+    rings: await Promise.all(host.rings.map((ring) => examineRing(ring, (id) => labelOf(host, ring, id)))),
+    findings: [...faults.map((message) => ({ message })), ...units],
+    warnings: passwordWarnings(host),
+    notes: [],
+  };
+}
+
+async function examineRing(ring: NamedRing, label: Label): Promise<RingExamination> {
+  const status = readRingStatus(ring);
+  const hasRun = existsSync(ring.dir);
+  const troubles = status.lobbies.flatMap(({ lobby, state, waits, problems }) =>
+    [...(state === 'failed' ? waits.slice(0, 1) : []), ...problems].map((note) => `lobby ${label(lobby)}: ${note}`),
+  );
+  return {
+    ring,
+    label,
+    status,
+    findings: hasRun ? ringFindings(ring, status, label) : [],
+    warnings: bootWarnings(ring, status, label),
+    notes: [
+      ...(hasRun ? troubles : [`this ring has not run yet: there is no ${ring.dir}`]),
+      ...witnessNotes(ring, status, label),
+      ...(await scheduleNotes(ring)),
+    ],
+  };
+}
+
+function ringFindings(ring: NamedRing, status: RingStatus, label: Label): Finding[] {
+  const findings: Finding[] = inspectRing(ring).faults.map(({ message, mend }) => ({
+    message: plainFault(message, label),
+    mend,
+  }));
   const groups = parts(status.lobbies);
   if (groups.length > 1) {
     findings.push({ message: `the ring is split into ${groups.map((ids) => `(${ids.join(', ')})`).join(' and ')}` });
   }
-  findings.push(...staleStats(config, status), ...(installed ? unitFindings(config, installed) : []));
-  if (!status.lobbies.some(isServing) && status.lobbies.some(({ state }) => state === 'failed')) {
-    findings.push({ message: 'no lobby is in service; "lobbyring logs LOBBY" may say why' });
+  const failed = status.lobbies.find(({ state }) => state === 'failed');
+  if (failed && !status.lobbies.some(isServing)) {
+    findings.push({ message: `no lobby is in service; "lobbyring logs ${label(failed.lobby)}" may say why` });
   }
-  const notes = status.lobbies.flatMap(({ lobby, state, waits, problems }) =>
-    [...(state === 'failed' ? waits.slice(0, 1) : []), ...problems].map((note) => `lobby ${lobby}: ${note}`),
-  );
-  if (installed) notes.push(...findHost(given.path).warnings);
-  return { status, installed, home, findings, notes: [...notes, ...(await scheduleNotes(config))] };
+  return [...findings, ...staleStats(ring, status, label)];
 }
 
-function staleStats(config: RingConfig, status: RingStatus): Finding[] {
-  return config.lobbies.flatMap((lobby, index) => {
+function staleStats(ring: NamedRing, status: RingStatus, label: Label): Finding[] {
+  return ring.lobbies.flatMap((lobby, index) => {
     const names = currentStats(lobby.statdir);
     if (names.length === 0 || isSupervised(lobby) || status.lobbies[index]?.state === 'detached') return [];
     return {
-      message: `lobby ${lobby.ring.id}: has stale stat files, which no supervisor keeps: ${names.slice(0, 8).join(', ')}`,
+      message: `lobby ${label(lobby.ring.id)}: has stale stat files, which no supervisor keeps: ${names.slice(0, 8).join(', ')}`,
       mend: () => void (isSupervised(lobby) || clearStats(lobby.statdir)),
     };
   });
 }
 
-async function scheduleNotes(config: RingConfig): Promise<string[]> {
-  if (config.sections.schedule === undefined) return [];
-  const schedule = (await import('../config/schedule.ts')).loadSchedule(config);
-  if (!schedule) return [];
-  const { periodAt } = await import('../ring/schedule.ts');
-  const words = { downtime: 'downtime', warm: 'warm hours', normal: 'normal hours' };
-  const { kind, until } = periodAt(schedule, Date.now());
-  const next =
-    until === undefined ? 'always' : `until ${formatTime(until)}, then ${words[periodAt(schedule, until).kind]}`;
-  return [`the schedule has ${words[kind]} ${next}`];
-}
+export const allFindings = ({ findings, rings }: Examination): Finding[] => [
+  ...rings.flatMap((ring) => ring.findings),
+  ...findings,
+];
 
 export interface Treated {
   message: string;
   failure?: string;
 }
 
-export function treat({ findings, installed, home }: Examination): Treated[] {
-  for (const { dir } of installed?.rings ?? []) if (installed && existsSync(dir)) reclaim(dir, installed.user);
-  return findings.flatMap(({ message, mend }): Treated[] => {
+/** A ring is repaired as the owner of its first lobby's directory. */
+export function treat({ host, rings, findings }: Examination): Treated[] {
+  reclaimInstalled(host);
+  const attempt = ({ message, mend }: Finding, home?: string): Treated[] => {
+    if (!mend) return [];
     try {
-      if (mend) asOwnerOf(home, mend);
-      return mend ? [{ message }] : [];
+      if (home === undefined) mend();
+      else asOwnerOf(home, mend);
+      return [{ message }];
     } catch (error) {
       return [{ message, failure: describeError(error) }];
     }
-  });
+  };
+  return [
+    ...rings.flatMap(({ ring, findings }) => findings.flatMap((each) => attempt(each, ring.lobbies[0]?.ring.dir))),
+    ...findings.flatMap((each) => attempt(each)),
+  ];
 }

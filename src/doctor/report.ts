@@ -1,27 +1,48 @@
-import { driftLines } from '../status/format.ts';
+import { crashLines, driftLines } from '../status/format.ts';
 import { plural, printable } from '../text/terminal.ts';
-import type { Examination, Treated } from './examine.ts';
+import { withLocalTimes } from '../text/time.ts';
+import { allFindings, type Diagnosis, type Examination, type Treated } from './examine.ts';
 import { drawRing } from './shape.ts';
 
-export function formatReport({ status, findings, notes }: Examination, treated: Treated[], fixing: boolean): string {
-  const drift = status.lobbies.flatMap(driftLines);
+const LEGEND = 'When a lobby fills, the next one starts. * marks the one that runs when no other does.';
+
+export function hasDrift({ rings }: Examination): boolean {
+  return rings.some(({ status }) => status.lobbies.some(({ drift }) => drift.length > 0));
+}
+
+export function formatReport(examination: Examination, treated: Treated[], fixing: boolean): string {
+  const { host, rings } = examination;
+  const findings = allFindings(examination);
   const failure = (message: string): string => {
     const why = treated.find((each) => each.message === message)?.failure;
     return why === undefined ? '' : `; that cannot be mended: ${why}`;
   };
-  const remains = (message: string): boolean => findings.some((each) => each.message === message);
+  const linesOf = ({ findings, warnings, notes }: Diagnosis): string[] => [
+    ...findings.map(({ message }) => `fault: ${message}${failure(message)}`),
+    ...warnings.map((warning) => `warning: ${warning}`),
+    ...notes.map((note) => `note: ${withLocalTimes(note, Date.now())}`),
+  ];
+  const ringSections = rings.flatMap((each) => {
+    const { ring, status, label } = each;
+    const drawing = drawRing(status.lobbies).map((line) => `  ${line}`);
+    const samples = status.lobbies.flatMap((lobby) => [
+      ...crashLines(lobby, label, Date.now()),
+      ...driftLines(lobby, label),
+    ]);
+    const lines = [...linesOf(each), ...samples];
+    return host.lone ? [[LEGEND, ...drawing], lines] : [[`${ring.name} (${ring.game.title})`, ...drawing, ...lines]];
+  });
+  const mended = treated.filter(({ message }) => !findings.some((each) => each.message === message));
   const advice = !fixing && findings.some(({ mend }) => mend) ? ' "lobbyring doctor --fix" mends the ring.' : '';
   const sections = [
-    ['When a lobby fills, the next one starts; * has flag/up.', ...drawRing(status.lobbies).map((line) => `  ${line}`)],
-    [
-      ...treated.filter(({ message }) => !remains(message)).map(({ message }) => `mended: ${message}`),
-      ...findings.map(({ message }) => `fault: ${message}${failure(message)}`),
-      ...drift,
-      ...notes.map((note) => `note: ${note}`),
-    ],
+    host.lone ? [] : [LEGEND],
+    ...ringSections,
+    [...mended.map(({ message }) => `mended: ${message}`), ...linesOf(examination)],
     [
       findings.length === 0 ? 'No faults.' : `${plural(findings.length, 'fault')}.${advice}`,
-      ...(drift.length > 0 ? ['The game\'s log no longer fits its profile. Try the log with "lobbyring replay".'] : []),
+      ...(hasDrift(examination)
+        ? ['The game\'s log no longer fits its profile. Try the log with "lobbyring replay".']
+        : []),
     ],
   ];
   return sections

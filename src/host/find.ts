@@ -4,7 +4,8 @@ import { CONFIG_FILE, type HostConfig, loadHost } from '../config/host.ts';
 import { orNothing, UserError } from '../errors.ts';
 import { installedHost, installedSource, isDenied } from './installed.ts';
 import { findInstalled, installations, installedCopy, type Manifest } from './manifest.ts';
-import { hostInNote, isSamePath, noteBeside, noteInside, type RunningNote, readNote } from './running.ts';
+import { gistOf, hostInNote, isSamePath, noteBeside, noteInside, type RunningNote, readNote } from './running.ts';
+import { configsAbove } from './search.ts';
 
 /** What a command acts on. While it runs, this is the config that it runs, whatever the files say by now. */
 export interface Host extends HostConfig {
@@ -18,11 +19,9 @@ export interface Host extends HostConfig {
 /** The path that `--config` gives. Without one: the nearest config here or above, or else the one that is installed. */
 export function findConfig(given = CONFIG_FILE, root = '/'): string {
   if (given !== CONFIG_FILE) return resolve(given);
-  for (let dir = process.cwd(); ; dir = dirname(dir)) {
-    const path = join(dir, CONFIG_FILE);
-    if (existsSync(path) || readNote(noteBeside(path))) return path;
-    if (dir === '/') break;
-  }
+  // A config that has been deleted may still run.
+  const near = configsAbove().find((path) => existsSync(path) || readNote(noteBeside(path)));
+  if (near) return near;
   const sources = installations(root).map(({ source }) => source);
   if (sources.length <= 1) return sources[0] ?? resolve(given);
   throw new UserError(
@@ -110,23 +109,16 @@ function differences(running: HostConfig, written: Written, sourceOf: (name: str
     `${path} differs from the config that is running; "lobbyring reload" applies it`;
   if (written instanceof UserError) return faulty(written.message);
   if (written.lone !== running.lone) return [changed(written.path)];
-  const gist = (source: unknown): string =>
-    JSON.stringify({ ...Object(source), path: undefined, shared: undefined }, sorted);
+  const gist = (source: unknown): string => gistOf({ ...Object(source), path: undefined, shared: undefined });
   const edited = written.rings.filter(({ name, source }) => {
-    if (running.broken.some((ring) => ring.name === name)) return true;
     const before = sourceOf(running.lone ? (running.rings[0]?.name ?? name) : name);
     return before !== undefined && gist(before) !== gist(source);
   });
   return [
-    ...(gist({ data: written.data }) === gist({ data: running.data }) ? [] : [changed(written.path)]),
+    ...(gistOf(written.data) === gistOf(running.data) ? [] : [changed(written.path)]),
     ...edited.map(({ path }) => changed(path)),
     ...written.broken
       .filter(({ name }) => running.rings.some((ring) => ring.name === name))
       .flatMap(({ fault }) => faulty(fault)),
   ];
-}
-
-function sorted(_key: string, value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }

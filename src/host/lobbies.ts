@@ -33,16 +33,16 @@ export function findRing(host: HostConfig, name: string): NamedRing {
 export function lobbiesNamed(host: HostConfig, name: string): HostLobby[] {
   // A shell completes a ring's directory with a slash.
   const [, ringName = '', id] = /^(.*?)(?:(?:^|\/)(\d+))?\/?$/s.exec(name) ?? [];
-  const all = allLobbies(host);
   if (ringName === '' && host.rings.length + host.broken.length > 1) {
-    throw new UserError(`on a host, name the ring too, such as ${all[0]?.ring.name ?? 'RING'}/${id ?? 1}`);
+    throw new UserError(`on a host, name the ring too, such as ${host.rings[0]?.name ?? 'RING'}/${id ?? 1}`);
   }
-  const unnamed = ringName === '' || host.lone;
-  const among = unnamed ? all : allLobbies(host, [findRing(host, ringName)]);
-  const found = among.filter(({ ring, lobby }) =>
-    id === undefined ? ring.name === ringName : String(lobby.ring.id) === id && [ring.name, ''].includes(ringName),
-  );
-  if (found.length > 0) return found;
+  const isMeant = ({ ring, lobby }: HostLobby): boolean =>
+    id === undefined ? ring.name === ringName : String(lobby.ring.id) === id && [ring.name, ''].includes(ringName);
+  for (const rings of [host.rings, host.leaving ?? []]) {
+    const found = allLobbies(host, rings).filter(isMeant);
+    if (found.length > 0) return found;
+  }
+  const among = allLobbies(host, ringName === '' || host.lone ? host.rings : [findRing(host, ringName)]);
   throw new UserError(
     `there is no lobby ${quote(name)}; ${host.path} has ${among.map(({ label }) => label).join(', ')}`,
   );

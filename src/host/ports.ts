@@ -1,6 +1,7 @@
 import type { HostConfig } from '../config/host.ts';
 import { parseListen } from '../config/listen.ts';
 import type { MemberConfig } from '../config/lobby.ts';
+import type { RingConfig } from '../config/ring.ts';
 import type { Game, Query } from '../games/game.ts';
 import { allLobbies } from './lobbies.ts';
 
@@ -32,11 +33,20 @@ export function portsOf({ wake, query, rcon }: Game, port: number): PortUse[] {
   return uses;
 }
 
-export function portsOfLobby({ game, ring, listen, rconpassword }: MemberConfig): PortUse[] {
+export function portsOfLobby({ source }: RingConfig, lobby: MemberConfig): PortUse[] {
+  const { game, ring, listen, rconpassword, exe, env, files, wake } = lobby;
   const [, bound, listens] = /^(.*):(\d+)$/.exec(parseListen(listen).bind ?? '') ?? [];
   const port = listens === undefined ? ring.port : Number(listens);
   const address = bound === '0.0.0.0' || bound === '[::]' ? undefined : bound;
-  const uses = port === undefined ? [] : portsOf(rconpassword ? game : { ...game, rcon: undefined }, port);
+  const text = [...exe, ...Object.values(env), ...Object.values(files)].join('\n');
+  // A launcher does not pass on the default port, so by itself that says nothing of what the game will bind.
+  const nominal = game.launch && !('port' in source.data || listens || wake || text.includes('{port'));
+  if (port === undefined || nominal) return [];
+  const uses = portsOf(rconpassword ? game : { ...game, rcon: undefined }, port);
+  for (const [placeholder, offset] of text.matchAll(/(?<![${])\{port\+(\d+)\}/g)) {
+    const further = port + Number(offset);
+    if (!uses.some((use) => use.port === further)) uses.push({ port: further, purpose: ` for ${placeholder}` });
+  }
   return uses.map((use) => ({ ...use, address }));
 }
 
@@ -48,7 +58,7 @@ export function clash(a: PortUse, b: PortUse): boolean {
 /** `dashboard` is its port, if the host has one. */
 export function collisions(host: HostConfig, dashboard?: number): Collision[] {
   const uses = allLobbies(host).flatMap(({ label, ring, lobby }) =>
-    portsOfLobby(lobby).map((use) => ({ ...use, user: `lobby ${label}`, ring })),
+    portsOfLobby(ring, lobby).map((use) => ({ ...use, user: `lobby ${label}`, ring, lobby })),
   );
   const web = dashboard ? [{ port: dashboard, transport: 'tcp', purpose: '', user: 'the dashboard' } as const] : [];
   const seen = new Map<number, (PortUse & { user: string; ring?: unknown })[]>([[dashboard ?? 0, web]]);
@@ -58,7 +68,7 @@ export function collisions(host: HostConfig, dashboard?: number): Collision[] {
     const other = earlier.find((each) => each.user !== use.user && clash(each, use));
     if (!other) return [];
     const withinRing = other.ring === use.ring;
-    const span = portsOfLobby(use.ring.lobbies[0] as MemberConfig).map(({ port }) => port);
+    const span = portsOfLobby(use.ring, use.lobby).map(({ port }) => port);
     const fix = withinRing ? `set portstep = ${Math.max(...span) - Math.min(...span) + 1}` : 'change "port"';
     const message = `port ${use.port} is wanted by ${other.user}${other.purpose} and by ${use.user}${use.purpose}; ${fix} in ${use.ring.path}`;
     return [{ message, withinRing }];

@@ -15,24 +15,20 @@ export interface HostStatus {
   rings: NamedRingStatus[];
 }
 
+export function faultyRing({ name, fault }: { name: string; fault: string }, now: number): NamedRingStatus {
+  return { name, game: '', time: formatTime(now), lobbies: [], topology: [], fault };
+}
+
 export function readHostStatus(host: HostConfig, now = Date.now()): HostStatus {
-  const faulty = ({ name, fault }: { name: string; fault: string }): NamedRingStatus => ({
-    name,
-    game: '',
-    time: formatTime(now),
-    lobbies: [],
-    topology: [],
-    fault,
-  });
   const rings = host.rings.map((ring) => {
     try {
       return { name: ring.name, ...readRingStatus(ring, now) };
     } catch (error) {
       if (host.lone || !(error instanceof UserError)) throw error;
-      return faulty({ name: ring.name, fault: error.message });
+      return faultyRing({ name: ring.name, fault: error.message }, now);
     }
   });
-  return { rings: [...rings, ...host.broken.map(faulty)] };
+  return { rings: [...rings, ...host.broken.map((ring) => faultyRing(ring, now))] };
 }
 
 /** As it is published: a lone ring's status stands by itself, with no name. */

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadRing } from '../../src/config/ring.ts';
 import { repairRing } from '../../src/control/links.ts';
-import { put, until } from '../support/harness.ts';
+import { bootWarnings, witnessNotes } from '../../src/doctor/notes.ts';
+import { put, run, until } from '../support/harness.ts';
 import { leaves, puppetRing } from '../support/puppet.ts';
 
 const WHOLE = '[1* stopped] -> [2 stopped] -> [3 stopped] -> [4 stopped] -> back to 1';
@@ -18,8 +19,8 @@ test.each([
   ['spec/peer dangles at ../../9/stat', (state) => link(state, 2, 9)],
   ['spec/peer leads to ../../4/stat; it should lead to ../../1/stat', (state) => link(state, 2, 4)],
   ['split into (1, 2) and (3, 4)', (state) => [link(state, 1, 2), link(state, 3, 4)]],
-  ['flag/up is missing', (state) => rmSync(join(state, '1/flag/up'))],
-  ['has flag/up, which only lobby 1 should have', (state) => put(join(state, '3/flag/up'), '')],
+  ['lobby 1: should be the one that runs when no other does', (state) => rmSync(join(state, '1/flag/up'))],
+  ['is marked to run when no other does, which only lobby 1 should be', (state) => put(join(state, '3/flag/up'), '')],
   ['has stale stat files, which no supervisor keeps: full', (state) => put(join(state, '2/stat/full'), '""')],
 ])('"%s" is found, and --fix mends it', async (message, damage) => {
   const ring = puppetRing(4);
@@ -40,4 +41,40 @@ test('log drift is named with its line, and cannot be fixed', async () => {
   const { code, stdout } = await ring.command('doctor', '--fix');
   expect(code).toBe(1);
   expect(stdout).toMatch(/log drift: a player left who was never seen to join \(once\)\n.*player: 1001\\u001b\[2J/);
+});
+
+test('the schedule is shown before the first run, in local time', async () => {
+  const ring = puppetRing(1, '[schedule]\ntimezone = "UTC"\ndowntime = ["00:00-12:00"]');
+  const { stdout } = await run(['doctor'], { cwd: ring.dir, env: { TZ: 'Asia/Kolkata' } });
+  expect(stdout).toMatch(/has not run yet.*the schedule has [a-z ]+ until (05|17):30:00, then/s);
+});
+
+test.each([
+  [{ wake: true }, 50, /takes 50s to start and its clients wait only 45s.*set freeze = "1m"/],
+  [{ wake: true, sleep: 1, freeze: 1 }, 50, /in place of sleep/],
+  [{ wake: true, freeze: 1 }, 50, undefined],
+  [{ wake: true }, 45, undefined],
+  [{ wake: true }, null, undefined],
+  [{ wake: false }, 50, undefined],
+])('with %j, a boot of %s s is warned of as %s', (settings, boot, warning) => {
+  const config = { game: { wake: { patience: 45_000 } }, lobbies: [{ sleep: 0, freeze: 0, ...settings }] };
+  const warnings = bootWarnings(config, { lobbies: [{ lobby: 1, boot }] }, String);
+  expect(warnings).toEqual(warning ? [expect.stringMatching(warning)] : []);
+});
+
+test('each witness is named, and whether it works', () => {
+  const game = { logs: { players: true }, query: { protocol: 'a2s' } };
+  const lobbies = ['answers', 'never answered'].map((state, n) => ({
+    lobby: n + 1,
+    pid: 9,
+    query: { protocol: 'a2s', state },
+  }));
+  expect(witnessNotes({ game, lobbies: [{ query: true }] }, { lobbies }, String)).toEqual([
+    "the game's players are known from its log and asking it (a2s)",
+    "lobby 1: the game's a2s query answers",
+    expect.stringContaining("lobby 2: the game's a2s query has never answered"),
+  ]);
+  expect(witnessNotes({ game, lobbies: [{ query: false }] }, { lobbies: [] }, String)).toEqual([
+    expect.stringContaining('from its log, as "query = false"'),
+  ]);
 });

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
-import { loadRing } from '../../config/ring.ts';
-import { examine, treat } from '../../doctor/examine.ts';
-import { formatReport } from '../../doctor/report.ts';
+import { allFindings, examine, treat } from '../../doctor/examine.ts';
+import { formatReport, hasDrift } from '../../doctor/report.ts';
+import { findHost } from '../../host/find.ts';
+import { warn } from '../host.ts';
 import { configOption, examples } from '../options.ts';
 
 export function configure(command: Command): void {
@@ -11,12 +12,12 @@ export function configure(command: Command): void {
     .addHelpText('after', '\nIt exits 1 if a fault or log drift remains.');
   examples(command, 'lobbyring doctor', 'lobbyring doctor --fix').action(
     async (options: { config: string; fix?: true }) => {
-      const config = loadRing(options.config);
-      const treated = options.fix ? treat(await examine(config)) : [];
-      const examination = await examine(config);
+      const host = findHost(options.config);
+      for (const warning of host.warnings) warn(warning);
+      const treated = options.fix ? treat(await examine(host)) : [];
+      const examination = await examine(host);
       console.log(formatReport(examination, treated, options.fix === true));
-      const { findings, status } = examination;
-      if (findings.length > 0 || status.lobbies.some(({ drift }) => drift.length > 0)) process.exitCode = 1;
+      if (allFindings(examination).length > 0 || hasDrift(examination)) process.exitCode = 1;
     },
   );
 }

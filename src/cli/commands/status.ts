@@ -1,10 +1,21 @@
 import type { Command } from 'commander';
-import { loadRing } from '../../config/ring.ts';
-import { formatStatus } from '../../status/format.ts';
-import { readRingStatus } from '../../status/read.ts';
-import type { RingStatus } from '../../status/types.ts';
-import { watchRing } from '../../status/watch.ts';
+import { orNothing } from '../../errors.ts';
+import { passwordWarnings } from '../../host/check.ts';
+import { findHost, type Host } from '../../host/find.ts';
+import { allLobbies, labelOf } from '../../host/lobbies.ts';
+import { formatRings } from '../../status/format.ts';
+import { type HostStatus, publishedStatus, readHostStatus } from '../../status/host.ts';
+import { readLobbyStatus } from '../../status/read.ts';
+import { watchHost } from '../../status/watch.ts';
+import { plural } from '../../text/terminal.ts';
+import { warn } from '../host.ts';
 import { configOption, examples } from '../options.ts';
+
+interface Options {
+  config: string;
+  json?: true;
+  watch?: true;
+}
 
 /** A killed supervisor changes no file, and ages and CPU times move by themselves. */
 const REFRESH = 5000;
@@ -15,27 +26,56 @@ export function configure(command: Command): void {
     .option('--json', 'print one object; with --watch, one a line')
     .option('-w, --watch', 'go on showing changes')
     .addOption(configOption())
-    .addHelpText('after', '\nA * marks the lobby with flag/up, which runs when no other does.')
-    .action((options: { config: string; json?: true; watch?: true }) => {
-      const config = loadRing(options.config);
-      const render = (status: RingStatus): string =>
-        options.json ? JSON.stringify(status, null, options.watch ? 0 : 2) : formatStatus(status);
-      if (!options.watch) {
-        console.log(render(readRingStatus(config)));
-        return;
-      }
-      const redraws = process.stdout.isTTY && !options.json;
-      let shown = '';
-      const show = (): void => {
-        const status = readRingStatus(config);
-        const gist = JSON.stringify([status.topology, status.lobbies.map((lobby) => ({ ...lobby, cpu: null }))]);
-        if (redraws) console.log(CLEAR_SCREEN + render(status));
-        else if (gist !== shown) console.log(render(status) + (options.json ? '' : '\n'));
-        shown = gist;
-      };
-      process.stdout.on('error', () => process.exit());
-      show();
-      watchRing(config, show);
-      setInterval(show, REFRESH);
+    .addHelpText('after', '\nA * marks the lobby that runs when no other of its ring does.')
+    .action((options: Options) => {
+      const host = findHost(options.config);
+      for (const warning of host.warnings) warn(warning);
+      if (options.watch) watch(host, options);
+      else console.log(render(host, readHostStatus(host), options));
     });
+}
+
+function render(host: Host, status: HostStatus, { json, watch }: Options): string {
+  if (json) return JSON.stringify(publishedStatus(host, status), null, watch ? 0 : 2);
+  const broken = status.rings.flatMap(
+    ({ name, fault }) => fault?.split('\n').map((line) => `${name} cannot run: ${line}`) ?? [],
+  );
+  const leaving = allLobbies(host, host.leaving ?? []).flatMap(({ label, lobby }) => {
+    const { pid, players } = readLobbyStatus(lobby);
+    return pid === null
+      ? []
+      : `lobby ${label}: removed from the config; it stops once it is empty, and has ${plural(players, 'player')}`;
+  });
+  return formatRings(
+    status.rings.map((ring) => ({ status: ring, label: (id) => labelOf(host, ring, id) })),
+    [
+      ...broken,
+      ...leaving,
+      ...passwordWarnings(host).map((warning) => `warning: ${warning}`),
+      ...(status.rings.length === 0 ? ['This host has no rings; add one with "lobbyring add GAME".'] : []),
+    ],
+  );
+}
+
+function watch(first: Host, options: Options): void {
+  const redraws = process.stdout.isTTY && !options.json;
+  let host = first;
+  let shown = '';
+  const show = (): void => {
+    const status = readHostStatus(host);
+    const gist = JSON.stringify(status, (key, value: unknown) => (key === 'cpu' || key === 'time' ? null : value));
+    if (redraws) console.log(CLEAR_SCREEN + render(host, status, options));
+    else if (gist !== shown) console.log(render(host, status, options) + (options.json ? '' : '\n'));
+    shown = gist;
+  };
+  process.stdout.on('error', () => process.exit());
+  let watcher = watchHost(host, show);
+  show();
+  setInterval(() => {
+    // A reload may have brought other lobbies.
+    host = orNothing(() => findHost(first.file)) ?? host;
+    watcher.close();
+    watcher = watchHost(host, show);
+    show();
+  }, REFRESH);
 }

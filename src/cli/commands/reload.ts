@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { loadHost } from '../../config/host.ts';
+import { UserError } from '../../errors.ts';
+import { checkHost } from '../../host/check.ts';
+import { findHost, type Host } from '../../host/find.ts';
+import { planReload } from '../../host/reload.ts';
+import { requestReload, supervisorsOf } from '../../host/request.ts';
+import { hostInNote, type RunningNote } from '../../host/running.ts';
+import { printable } from '../../text/terminal.ts';
+import { warn } from '../host.ts';
+import { configOption, examples } from '../options.ts';
+
+const say = (line: string): void => console.log(printable(line));
+
+export function configure(command: Command): void {
+  examples(command, 'lobbyring reload --dry-run', 'lobbyring reload')
+    .addOption(configOption())
+    .option('-n, --dry-run', 'check the config and say what would change, and change nothing')
+    .action(async ({ config, dryRun = false }: { config: string; dryRun?: boolean }) => {
+      const host = findHost(config);
+      if (!host.runner) return checkOnly(host, dryRun);
+      if (host.runner.kind === 'systemd') {
+        const { reinstall } = await import('../../deploy/systemd/install.ts');
+        return reinstall(loadHost(host.runner.manifest.source), { dryRun, say });
+      }
+      const { note } = host.runner;
+      const lines = dryRun ? await preview(note, host) : await requestReload(note.path, note);
+      for (const line of lines) say(line);
+      if (lines.every((line) => line.startsWith('warning: '))) say('There is nothing to change.');
+      else if (dryRun) say('That was a dry run: nothing has changed.');
+      else say('Reloaded. "lobbyring status" shows what still waits for players to leave.');
+    });
+}
+
+/** From a ring's directory too, it is the whole host that is reloaded. */
+async function preview(note: RunningNote, host: Host): Promise<string[]> {
+  const { lines, warnings } = await planReload(hostInNote(note, note.path) ?? host, loadHost(note.path));
+  return [...lines, ...warnings.map((text) => `warning: ${text}`)];
+}
+
+async function checkOnly(given: Host, dryRun: boolean): Promise<void> {
+  const { host, warnings } = await checkHost(given);
+  if (host.broken.length > 0) throw new UserError(host.broken.map(({ fault }) => fault).join('\n'));
+  for (const warning of warnings) warn(warning);
+  const [pid] = supervisorsOf(host);
+  const state =
+    pid === undefined
+      ? 'it is not running; start it with "lobbyring up"'
+      : `its supervisor (pid ${pid}) cannot reload; run "lobbyring detach", and then "lobbyring up"`;
+  if (!dryRun) throw new UserError(`${host.file} has no faults, but ${state}`);
+  say(`${host.file} has no faults, and ${state}`);
+}

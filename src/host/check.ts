@@ -1,0 +1,75 @@
+import type { HostConfig } from '../config/host.ts';
+import type { MemberConfig } from '../config/lobby.ts';
+import type { RingConfig, Sections } from '../config/ring.ts';
+import { UserError } from '../errors.ts';
+import { fill } from '../input/placeholders.ts';
+import { allLobbies } from './lobbies.ts';
+import { collisions } from './ports.ts';
+
+const MOST_SHOWN = 10;
+
+/** Each table's schema is loaded only if the table is there, as the supervisor's process has to stay small. */
+async function checkTables(config: Sections, ring?: RingConfig): Promise<void> {
+  const { web, webhook, sync, schedule } = config.sections;
+  if (web !== undefined) (await import('../config/web.ts')).webSettings(config);
+  if (webhook !== undefined) (await import('../config/webhook.ts')).webhooks(config);
+  if (sync !== undefined) (await import('../config/sync.ts')).loadSync(config);
+  if (ring && schedule !== undefined) (await import('../config/schedule.ts')).loadSchedule(ring);
+}
+
+/** Sets aside each ring that has a fault in a table. Throws for a fault in the host's own, or in a lone ring's. */
+export async function withTablesChecked<H extends HostConfig>(host: H): Promise<H> {
+  // Without a [web] that came from a ring, whose fault it would be.
+  if (!host.lone) await checkTables({ path: host.path, sections: { ...host.sections, web: host.data.web } });
+  const rings: H['rings'] = [];
+  const broken = [...host.broken];
+  for (const ring of host.rings) {
+    try {
+      await checkTables(ring, ring);
+      rings.push(ring);
+    } catch (error) {
+      if (host.lone || !(error instanceof UserError)) throw error;
+      broken.push({ name: ring.name, path: ring.path, fault: error.message });
+    }
+  }
+  const web = host.data.web ?? rings.find(({ sections }) => sections.web !== undefined)?.sections.web;
+  return { ...host, rings, broken, sections: { ...host.sections, web } };
+}
+
+export async function dashboardPort(host: HostConfig): Promise<number | undefined> {
+  return host.sections.web === undefined ? undefined : (await import('../config/web.ts')).webSettings(host).port;
+}
+
+/** `faults` must be mended before anything starts. A single ring can run in spite of its own `warnings`. */
+export async function portProblems(host: HostConfig): Promise<{ faults: string[]; warnings: string[] }> {
+  const found = collisions(host, await dashboardPort(host));
+  const messages = (grave: boolean): string[] => {
+    const all = found.filter(({ withinRing }) => grave !== (withinRing || host.lone)).map(({ message }) => message);
+    return all.length > MOST_SHOWN ? [...all.slice(0, MOST_SHOWN), `and ${all.length - MOST_SHOWN} more ports`] : all;
+  };
+  return { faults: messages(true), warnings: messages(false) };
+}
+
+/** A password that reaches the game by no way at all leaves the lobby open to anyone. */
+function hasUnusedPassword({ password, game, exe, prepare, env, files }: MemberConfig): boolean {
+  const texts = [...exe, ...prepare, ...Object.values(env), ...Object.values(files)];
+  const uses = (text: string): boolean => fill(text, { password: '' }) !== fill(text, {});
+  return password !== '' && !game.launch && !texts.some(uses);
+}
+
+export function passwordWarnings(host: HostConfig): string[] {
+  return allLobbies(host)
+    .filter(({ lobby }) => hasUnusedPassword(lobby))
+    .map(
+      ({ label }) =>
+        `lobby ${label}: its password is set but used nowhere, so anyone can join; put {password} in command, env or files`,
+    );
+}
+
+/** All that can be known wrong before anything starts. It throws for the host's faults, and sets a ring's aside. */
+export async function checkHost<H extends HostConfig>(given: H): Promise<{ host: H; warnings: string[] }> {
+  const host = await withTablesChecked(given);
+  const { faults, warnings } = await portProblems(host);
+  if (faults.length > 0) throw new UserError(faults.join('\n'));
+  return { host, warnings: [...warnings, ...passwordWarnings(host)] };
+}
