@@ -8,10 +8,11 @@ import { type ActivityOptions, activity } from './queries/activity.ts';
 import { listArenas, positionGrid } from './queries/arenas.ts';
 import { countMatches, listMatches, listNames } from './queries/list.ts';
 import { headToHead, leaderboard } from './queries/players.ts';
-import { type Scope, scopeOf } from './queries/scope.ts';
+import { pickVisits, type Scope, scopeOf } from './queries/scope.ts';
 import type { Location } from './sources.ts';
 import type * as Result from './types.ts';
 import type { Filter, PlayerOptions, Progress, Skipped } from './types.ts';
+import { type VisitRow, visitsAt } from './visits.ts';
 
 export interface ArchiveOptions {
   /** No result has a player's name or id, or a path, and no query can test for one. */
@@ -66,6 +67,11 @@ export class Archive {
     return this.#options.anonymous ? [] : this.#ask(filter, (scope) => leaderboard(scope, options, player));
   }
 
+  /** The name itself if a player has it, or else those that differ only in case. Empty in an anonymous archive. */
+  async playersNamed(name: string): Promise<string[]> {
+    return this.#options.anonymous ? [] : this.#ask({}, (scope) => scope.players(name));
+  }
+
   /** Empty in an anonymous archive. */
   async headToHead(player: string, filter: Filter = {}, options: PlayerOptions = {}): Promise<Result.RivalRow[]> {
     return this.#options.anonymous ? [] : this.#ask(filter, (scope) => headToHead(scope, player, options));
@@ -89,7 +95,16 @@ export class Archive {
   }
 
   activity(filter: Filter = {}, options: ActivityOptions = {}): Promise<Result.Activity> {
-    return this.#ask(filter, (scope) => activity(scope, options));
+    return this.#ask(filter, (scope, snapshot) => activity(scope, this.visits(snapshot, filter), options));
+  }
+
+  /** None in an anonymous archive. Those that cannot be read join `skipped`. */
+  visits(snapshot: Snapshot & Location, filter: Filter): VisitRow[] {
+    if (this.#options.anonymous) return [];
+    return pickVisits(
+      visitsAt(snapshot, (skipped) => this.skipped.push(skipped)),
+      filter,
+    );
   }
 
   /** Takes in what is new. Callers that arrive during one pass share the next. */
@@ -134,13 +149,17 @@ export class Archive {
     return { ...snapshot, ...location };
   }
 
-  #ask<T>(filter: Filter, work: (scope: Scope) => Promise<T>): Promise<T> {
+  #ask<T>(filter: Filter, work: (scope: Scope, snapshot: Snapshot & Location) => Promise<T>): Promise<T> {
     if (this.#options.anonymous && filter.player !== undefined) {
       return Promise.reject(new UserError('matches cannot be filtered by player here'));
     }
-    const answer = this.withIndex(async ({ manifest, index }) => {
+    const answer = this.withIndex(async (snapshot) => {
       const connection = await (await this.#open()).connect();
-      return work(scopeOf(queryOn(connection), index, manifest, filter)).finally(() => connection.closeSync());
+      try {
+        return await work(await scopeOf(queryOn(connection), snapshot, filter), snapshot);
+      } finally {
+        connection.closeSync();
+      }
     });
     this.#running.add(answer);
     return answer.finally(() => this.#running.delete(answer));

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import * as v from 'valibot';
-import type { Kill, MatchRecord } from '../facts/record.ts';
+import type { MatchRecord, Point } from '../facts/record.ts';
 import { readAttribute } from '../records/attribute.ts';
 import { parseKey } from '../records/keys.ts';
 import { parseName } from '../records/names.ts';
@@ -49,18 +49,24 @@ export function originOf(path: string, record: MatchRecord): Origin {
   const name = key ?? parseName(basename(path).replace(/[.-](match|clean)\.json(\.gz)?$/, '-$1.json.gz'));
   const at = parseTime(record['@timestamp'] ?? '') ?? name?.at;
   const lobby = storedAttribute(path)?.metadata.lobby || key?.lobby || lobbyInMatchId(record);
-  const kills = at === undefined && name?.tag === undefined ? record.killData : record.killData.slice(0, 1);
-  const identity = createHash('sha256').update(JSON.stringify([at, name?.tag, kills.map(anonymousFacts)]));
+  const count = at === undefined && name?.tag === undefined ? record.killData.length : 1;
+  const identity = createHash('sha256').update(JSON.stringify([at, name?.tag, anonymousFacts(record, count)]));
   return { lobby: lobby && plainSpaces(lobby), at, identity: identity.digest('hex').slice(0, 24) };
 }
 
 /** Tells apart two matches with one time and one lobby name. Every copy of a match opens with the same kill. */
 export function opening(record: MatchRecord): string {
-  return JSON.stringify(record.killData.slice(0, 1).map(anonymousFacts));
+  return JSON.stringify(anonymousFacts(record, 1));
 }
 
-function anonymousFacts(kill: Kill): unknown[] {
-  return [kill.killTime, kill.weapon, kill.shooterTeam, kill.enemyTeam, kill.enemyLocation, kill.shooterLocation];
+/** Of the first kills. Ids depend on these, so a fact that version 1.0 did not record must stay out: Quake 3's teams. */
+function anonymousFacts({ game, sides, killData }: MatchRecord, count: number): unknown[] {
+  const teamless = game === 'quake3' && sides !== undefined;
+  const point = (at: Point | undefined): Point | undefined => at && { x: at.x, y: at.y, z: at.z };
+  return killData.slice(0, count).map((kill) => {
+    const teams = teamless ? [undefined, undefined] : [kill.shooterTeam, kill.enemyTeam];
+    return [kill.killTime, kill.weapon, ...teams, point(kill.enemyLocation), point(kill.shooterLocation)];
+  });
 }
 
 /** Snapshot VR's lobby names have no-break spaces, which nobody types. */

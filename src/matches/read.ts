@@ -18,10 +18,12 @@ const mark = v.optional(v.literal(true));
 const kill = v.object({
   shooterId: text,
   shooterName: text,
+  shooterSlot: text,
   shooterTeam: v.optional(finite),
   shooterIsBot: flag,
   enemyId: text,
   enemyName: text,
+  enemySlot: text,
   enemyTeam: v.optional(finite),
   enemyIsBot: flag,
   shooterLocation: point,
@@ -49,9 +51,13 @@ const schema = v.object({
   team1Score: v.optional(finite),
   gameMode: v.optional(finite),
   version: text,
-  scores: v.optional(v.array(v.object({ id: text, name: text, isBot: flag, score: finite }))),
+  scores: v.optional(v.array(v.object({ id: text, name: text, slot: text, isBot: flag, score: finite }))),
   killData: v.array(kill),
   partial: mark,
+  imported: mark,
+  sequence: v.optional(finite),
+  sides: v.optional(v.array(v.string())),
+  swaps: v.optional(v.array(finite)),
   matchStartTime: v.optional(finite),
 });
 

@@ -1,9 +1,20 @@
 import { formatDuration, SECOND } from '../text/duration.ts';
 import { formatTable } from '../text/table.ts';
-import { plural, printable } from '../text/terminal.ts';
+import { printable } from '../text/terminal.ts';
 import { DAYS } from './quiet-windows.ts';
 import type { SqlResult } from './sql.ts';
-import type { Activity, ArenaRow, MatchDetail, MatchRow, Party, PlayerRow, RivalRow, Round } from './types.ts';
+import type {
+  Activity,
+  ArenaRow,
+  MatchDetail,
+  MatchRow,
+  Party,
+  PlayerRow,
+  RivalRow,
+  Round,
+  ScoreboardRow,
+} from './types.ts';
+import { describePlay, swapName } from './words.ts';
 
 type Cell = string | number | null | undefined;
 /** A heading that starts with ">" is aligned right. */
@@ -35,6 +46,7 @@ export function formatMatches(rows: readonly MatchRow[]): string {
   return table(rows, {
     ID: (row) => row.id,
     'TIME (UTC)': time,
+    RING: (row) => row.ring,
     LOBBY: (row) => row.lobby,
     ARENA: (row) => row.arena,
     '>SCORE': score,
@@ -50,13 +62,17 @@ export function formatMatch(match: MatchDetail): string {
   const facts: [string, Cell][] = [
     ['Match', `${match.id}${match.partial ? ' (partial: it was cut off)' : ''}`],
     ['Time', match.time && `${time(match)} UTC`],
+    ['Ring', match.ring ?? null],
     ['Lobby', match.lobby],
     ['Game', match.game],
     ['Arena', match.arena],
     ['Score', score(match)],
+    ['Sides', formatSides(match.rounds)],
     ['Length', length(match.seconds)],
     ['File', match.path],
   ];
+  const ifAny = (key: 'headshots' | 'teamKills') => (row: ScoreboardRow) =>
+    match.scoreboard.some((each) => each[key] > 0) ? row[key] : null;
   const scoreboard = table(match.scoreboard, {
     PLAYER: (row) => row.name,
     KIND: botMark,
@@ -66,12 +82,22 @@ export function formatMatch(match: MatchDetail): string {
     '>DEATHS': (row) => row.deaths,
     '>SUICIDES': (row) => row.suicides,
     '>WORLD': (row) => row.worldDeaths,
+    '>HEADSHOTS': ifAny('headshots'),
+    '>TEAM KILLS': ifAny('teamKills'),
   });
   return [
     formatTable(facts.filter(([, value]) => value !== null).map(([name, value]) => [name, String(value)])),
     match.scoreboard.length > 0 ? scoreboard : 'There is no scoreboard: this record names nobody.',
-    formatTimeline(match.rounds),
+    match.rounds.length > 0 ? formatTimeline(match.rounds) : 'Nobody was killed.',
   ].join('\n\n');
+}
+
+function formatSides(rounds: readonly Round[]): Cell {
+  const halves = rounds
+    .filter(({ swapped }, index) => swapped || index === 0)
+    .flatMap(({ sides }) => (sides ? [sides] : []));
+  if (halves.length === 0) return null;
+  return [0, 1].map((team) => `team ${team}: ${halves.map((sides) => sides[team]).join(', then ')}`).join('; ');
 }
 
 function formatTimeline(rounds: readonly Round[]): string {
@@ -85,6 +111,10 @@ function formatTimeline(rounds: readonly Round[]): string {
     VICTIM: (kill) => who(kill.victim),
     WEAPON: (kill) => kill.weapon,
     HIT: (kill) => kill.hit,
+    NOTE: ({ round, first, teamKill }) =>
+      [first && round.swapped && `after ${swapName(rounds, round).toLowerCase()}`, teamKill && 'team kill']
+        .filter(Boolean)
+        .join(', '),
   });
 }
 
@@ -130,23 +160,24 @@ export function formatArenas(rows: readonly ArenaRow[]): string {
   });
 }
 
-export function formatActivity({ timezone, hours, matches, days, downtime }: Activity): string {
+/** `file` is the config that a schedule belongs in. */
+export function formatActivity(activity: Activity, file: string): string {
+  const { timezone, hours, doubt, downtime } = activity;
   const grid = Array.from({ length: 24 }, (_, hour) => [
     `${String(hour).padStart(2, '0')}:00`,
-    ...hours.filter((row) => row.hour === hour).map((row) => String(row.matches || '.')),
+    ...hours.filter((row) => row.hour === hour).map((row) => String(row.matches + (row.visits ?? 0) || '.')),
   ]);
   const config = [
-    ...(days < 14 ? [`# From only ${plural(days, 'day')} of records: check these against what you know.`] : []),
     '[schedule]',
     `timezone = ${JSON.stringify(timezone)}`,
     `downtime = [${downtime.map((window) => JSON.stringify(window)).join(', ')}]`,
   ];
   return [
-    `${plural(matches, 'match', 'matches')} over ${plural(days, 'day')}, by the hour they started in ${timezone}`,
+    `${describePlay(activity)}, by the hour they started in ${timezone}`,
     formatTable([['', ...DAYS], ...grid], new Set([1, 2, 3, 4, 5, 6, 7])),
     downtime.length > 0
-      ? `Quiet windows, to paste at the end of lobbyring.toml:\n\n${config.join('\n')}`
-      : 'No three hours in a row are quiet. A higher --quiet allows more matches in a quiet hour.',
+      ? `Quiet windows, to paste at the end of ${printable(file)}:\n\n${config.join('\n')}`
+      : (doubt ?? 'No three hours in a row are quiet. A higher --quiet allows more play in a quiet hour.'),
   ].join('\n\n');
 }
 

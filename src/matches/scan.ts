@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, type Stats, statSync } from 'node:fs';
-import { describeError, errorCode } from '../errors.ts';
+import { type Dirent, readdirSync, type Stats, statSync } from 'node:fs';
+import { describeError, errorCode, orNothing } from '../errors.ts';
+import { CROWDED, REPLACED_FILE } from '../records/replaced.ts';
 import { pacer } from './pace.ts';
 import type { Skipped, Source } from './types.ts';
 
@@ -10,27 +11,35 @@ const MATCH_DIRECTORY = /\/(\d{4}\/\d\d\/\d\d\/\d{6}|undated\/[0-9a-f]+)([-_][0-
 /** File times are coarse: a directory that changed this recently may change again and keep its time. */
 const SETTLING = 2000;
 
-/** What is remembered of a directory, to tell whether it has changed. */
+/**
+ * What is remembered of a directory, to tell whether it has changed. The files of one that are named for a month, as
+ * a lobby's are, make a folder of their own, `DIR//2022-09`, so that a new match need not have all the years checked.
+ */
 export interface Folder {
-  /** Empty if the directory must be listed again next time. */
+  /** Empty if it must be listed again next time. A month's is a digest of its names. */
   stamp: string;
   /** Of its records' names and stamps. */
   digest: string;
   children: string[];
+  months?: string[];
+  /** The directory's stamp when it was last listed, and a digest of all its names. */
+  listed?: { stamp: string; names: string };
 }
 
 export interface FoundFile {
   path: string;
   folder: string;
   stamp: string;
-  lobby: string | undefined;
+  written: number;
+  inode: number;
+  source: Source;
   /** For a clean copy, the full one beside it. */
   twin: string | undefined;
 }
 
 export interface Scan {
   folders: Record<string, Folder>;
-  /** All the record files of each directory whose digest is new. */
+  /** All the record files of each folder whose digest is new. */
   changed: Map<string, FoundFile[]>;
   unreadable: Skipped[];
 }
@@ -39,68 +48,160 @@ export function stampOf(file: Stats): string {
   return `${file.ino}:${file.size}:${file.ctimeMs}`;
 }
 
-/** Walks the sources. A directory that `trusted` allows, and whose time is as `known` has it, is not listed. */
+export function stampAt(path: string): string | undefined {
+  return orNothing(() => stampOf(statSync(path)));
+}
+
+/** Walks the sources. A folder that `trusted` allows, and whose stamp is as `known` has it, is not looked into. */
 export async function scan(
   sources: readonly Source[],
   known: Readonly<Record<string, Folder>> = {},
   trusted: (folder: string) => boolean = () => false,
 ): Promise<Scan> {
-  const result: Scan = { folders: {}, changed: new Map(), unreadable: [] };
-  const visited = new Set<string>();
-  const pause = pacer();
+  const walk = new Walk(known, trusted);
+  for (const source of sources) await walk.visit(source.dir, source);
+  return walk.result;
+}
 
-  const attempt = <T>(path: string, operation: () => T): T | undefined => {
-    try {
-      return operation();
-    } catch (error) {
-      if (errorCode(error) !== 'ENOENT') result.unreadable.push({ path, reason: describeError(error) });
-      return undefined;
+class Walk {
+  readonly result: Scan = { folders: {}, changed: new Map(), unreadable: [] };
+  readonly #known: Readonly<Record<string, Folder>>;
+  readonly #trusted: (folder: string) => boolean;
+  readonly #visited = new Set<string>();
+  readonly #pause = pacer();
+
+  constructor(known: Readonly<Record<string, Folder>>, trusted: (folder: string) => boolean) {
+    this.#known = known;
+    this.#trusted = trusted;
+  }
+
+  async visit(dir: string, source: Source): Promise<void> {
+    const own = this.#attempt(dir, () => statSync(dir));
+    // Links may lead in a circle, as a ring's do.
+    if (!own?.isDirectory() || this.#visited.has(`${own.dev}:${own.ino}`)) return;
+    this.#visited.add(`${own.dev}:${own.ino}`);
+    const months = this.#known[dir]?.months ?? [];
+    const kept = this.#keep(dir, stampOf(own)) && months.every((month) => this.#keep(month, this.#known[month]?.stamp));
+    if (!kept) await this.#list(dir, own, source);
+    for (const child of this.result.folders[dir]?.children ?? []) await this.visit(`${dir}/${child}`, source);
+  }
+
+  /** Takes a folder as it is known, if its stamp allows. */
+  #keep(folder: string, stamp: string | undefined): boolean {
+    const before = this.#known[folder];
+    if (!stamp || before?.stamp !== stamp || !this.#trusted(folder)) return false;
+    this.result.folders[folder] = before;
+    return true;
+  }
+
+  async #list(dir: string, own: Stats, source: Source): Promise<void> {
+    const faults = this.result.unreadable.length;
+    const entries = this.#entries(dir);
+    const { months, others } = byMonth(entries);
+    const { paths, children, unfinished } = await this.#sort(dir, others);
+    const digest = await this.#check(dir, paths, source);
+
+    const replaced = stampAt(`${dir}/${REPLACED_FILE}`) ?? '';
+    const stamps = [...months.values()].map((names) => digestOf([replaced, ...names]));
+    const listed = { stamp: stampOf(own), names: digestOf([...stamps, ...others.map(({ name }) => name)]) };
+    const before = this.#known[dir]?.listed;
+    // A new time with no new name is a record replaced, or a `touch`.
+    const thorough = entries.length <= CROWDED || (listed.stamp !== before?.stamp && listed.names === before?.names);
+    const folders: string[] = [];
+    for (const [month, names] of months) {
+      const [folder, stamp = ''] = [`${dir}//${month}`, stamps[folders.length]];
+      const newest = folders.push(folder) === months.size;
+      if (!thorough && !newest && this.#keep(folder, stamp)) continue;
+      const records = names.filter((name) => RECORD.test(name)).map((name) => `${dir}/${name}`);
+      const digest = await this.#check(folder, records, source);
+      this.result.folders[folder] = {
+        stamp: faults === this.result.unreadable.length ? stamp : '',
+        digest,
+        children: [],
+      };
     }
-  };
+    const settled = Date.now() - own.ctimeMs > SETTLING && !unfinished && faults === this.result.unreadable.length;
+    const dated = months.size > 0 && { months: folders, listed };
+    this.result.folders[dir] = { stamp: settled ? listed.stamp : '', digest, children, ...dated };
+  }
 
-  async function list(folder: string, own: Stats, lobby: string | undefined): Promise<Folder> {
-    const faults = result.unreadable.length;
-    const files: FoundFile[] = [];
-    const children: string[] = [];
-    let settled = Date.now() - own.ctimeMs > SETTLING;
+  /** Parts a directory's entries into records and directories. */
+  async #sort(folder: string, own: Dirent[]): Promise<{ paths: string[]; children: string[]; unfinished: boolean }> {
+    const result = { paths: [] as string[], children: [] as string[], unfinished: false };
     const directories = [folder];
     for (const dir of directories) {
-      const entries = attempt(dir, () => readdirSync(dir, { withFileTypes: true })) ?? [];
+      const entries = dir === folder ? own : this.#entries(dir);
       // A download makes the directory first, and its file comes later.
-      if (dir !== folder && !entries.some(({ name }) => /\.(json|log|gz)$/.test(name))) settled = false;
+      if (dir !== folder && !entries.some(({ name }) => /\.(json|log|gz)$/.test(name))) result.unfinished = true;
       for (const entry of entries) {
         if (entry.name.startsWith('.')) continue;
         const path = `${dir}/${entry.name}`;
         if (entry.isDirectory() && MATCH_DIRECTORY.test(path)) directories.push(path);
-        else if (entry.isDirectory()) children.push(path.slice(folder.length + 1));
-        else if (RECORD.test(entry.name)) {
-          const file = attempt(path, () => statSync(path));
-          if (file) files.push({ path, folder, stamp: stampOf(file), lobby, twin: undefined });
-        } else if (entry.isSymbolicLink()) children.push(path.slice(folder.length + 1));
-        await pause();
+        else if (!entry.isDirectory() && RECORD.test(entry.name)) result.paths.push(path);
+        else if (entry.isDirectory() || entry.isSymbolicLink()) result.children.push(path.slice(folder.length + 1));
       }
+      await this.#pause();
+    }
+    return result;
+  }
+
+  /** Looks at each record file of a folder, and gives the folder's digest. */
+  async #check(folder: string, paths: readonly string[], source: Source): Promise<string> {
+    const files: FoundFile[] = [];
+    for (const path of paths) {
+      const file = this.#attempt(path, () => statSync(path));
+      if (!file) continue;
+      files.push({
+        path,
+        folder,
+        stamp: stampOf(file),
+        written: file.mtimeMs,
+        inode: file.ino,
+        source,
+        twin: undefined,
+      });
+      await this.#pause();
     }
     pairTwins(files);
-    const hash = createHash('sha256');
-    for (const file of files) hash.update(`${file.path}\0${file.stamp}\0`);
-    const digest = hash.digest('hex').slice(0, 16);
-    if (digest !== known[folder]?.digest) result.changed.set(folder, files);
-    return { stamp: settled && faults === result.unreadable.length ? stampOf(own) : '', digest, children };
+    const digest = digestOf(files.flatMap(({ path, stamp }) => [path, stamp]));
+    if (digest !== this.#known[folder]?.digest) this.result.changed.set(folder, files);
+    return digest;
   }
 
-  async function visit(folder: string, lobby: string | undefined): Promise<void> {
-    const own = attempt(folder, () => statSync(folder));
-    // Links may lead in a circle, as a ring's do.
-    if (!own?.isDirectory() || visited.has(`${own.dev}:${own.ino}`)) return;
-    visited.add(`${own.dev}:${own.ino}`);
-    const before = known[folder];
-    const now = before?.stamp === stampOf(own) && trusted(folder) ? before : await list(folder, own, lobby);
-    result.folders[folder] = now;
-    for (const child of now.children) await visit(`${folder}/${child}`, lobby);
+  #entries(dir: string): Dirent[] {
+    return this.#attempt(dir, () => readdirSync(dir, { withFileTypes: true })) ?? [];
   }
 
-  for (const { dir, lobby } of sources) await visit(dir, lobby);
-  return result;
+  #attempt<T>(path: string, operation: () => T): T | undefined {
+    try {
+      return operation();
+    } catch (error) {
+      if (errorCode(error) !== 'ENOENT') this.result.unreadable.push({ path, reason: describeError(error) });
+      return undefined;
+    }
+  }
+}
+
+/** Node lists a directory in order, so the months come oldest first. */
+function byMonth(entries: readonly Dirent[]): { months: Map<string, string[]>; others: Dirent[] } {
+  const months = new Map<string, string[]>();
+  const others: Dirent[] = [];
+  let [month, names] = ['/', [] as string[]];
+  for (const entry of entries) {
+    const { name } = entry;
+    if (entry.isFile() && !name.startsWith(month) && /^\d{4}-\d\d/.test(name)) {
+      month = name.slice(0, 7);
+      names = months.get(month) ?? [];
+      months.set(month, names);
+    }
+    if (entry.isFile() && name.startsWith(month)) names.push(name);
+    else others.push(entry);
+  }
+  return { months, others };
+}
+
+function digestOf(texts: readonly string[]): string {
+  return createHash('sha256').update(texts.join('\0')).digest('hex').slice(0, 16);
 }
 
 /** Puts each clean copy straight after its full one, and ties its stamp to that one's, so that both are read again. */

@@ -2,9 +2,14 @@ import { createHash } from 'node:crypto';
 import { accessSync, constants, readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { HostConfig } from '../config/host.ts';
 import type { RingConfig } from '../config/ring.ts';
-import { UserError, unlessMissing } from '../errors.ts';
+import { readJsonFile, replaceFile } from '../control/small-file.ts';
+import { orNothing, UserError, unlessMissing } from '../errors.ts';
+import { plainSpaces } from './origin.ts';
 import type { Source } from './types.ts';
+
+const FIRST_NAMES = '.first-names';
 
 /** Where records are, and where their index is kept. */
 export interface Location {
@@ -13,14 +18,35 @@ export interface Location {
 }
 
 export function ringLocation(config: RingConfig): Location {
-  const names = new Map(config.lobbies.map(({ ring, session }) => [String(ring.id), session]));
+  const names = Object.fromEntries(config.lobbies.map(({ ring, session }) => [ring.id, plainSpaces(session)]));
+  const first = firstNames(config.dir, names);
   // A lobby that has left the config keeps its directory, and its matches still count.
   const numbered = (unlessMissing(() => readdirSync(config.dir)) ?? []).filter((name) => /^\d+$/.test(name));
-  const sources = [...new Set([...names.keys(), ...numbered])].map((id) => ({
+  const sources = [...new Set([...Object.keys(names), ...numbered])].map((id) => ({
     dir: join(config.dir, id, 'log'),
-    lobby: names.get(id),
+    lobby: names[id],
+    firstLobby: first[id],
+    keepvisits: (config.lobbies.find(({ ring }) => String(ring.id) === id) ?? config.lobbies[0])?.keepvisits,
   }));
   return { sources, index: isOurs(config.dir) ? join(config.dir, '.index') : cacheFor([config.dir, 'ring']) };
+}
+
+export function hostLocation({ path, rings }: HostConfig): Location {
+  const sources = rings.flatMap((ring) => ringLocation(ring).sources.map((source) => ({ ...source, ring: ring.name })));
+  return { sources, index: cacheFor([path, 'host']) };
+}
+
+/**
+ * The name that each lobby had when its records were first queried. A match's id depends on its lobby's name, and a
+ * record that does not say one takes this. It is kept apart from the index, which may be deleted.
+ */
+function firstNames(dir: string, current: Record<string, string>): Record<string, string> {
+  const path = join(dir, FIRST_NAMES);
+  const stored = Object.entries(readJsonFile(path) ?? {}).filter(([, name]) => typeof name === 'string');
+  const names = { ...current, ...Object.fromEntries(stored) };
+  if (Object.keys(names).length > stored.length && isOurs(dir))
+    orNothing(() => replaceFile(path, JSON.stringify(names)));
+  return names;
 }
 
 /** The index of other directories goes to the user's cache: they may be read-only, or someone else's. */

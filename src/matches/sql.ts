@@ -4,8 +4,10 @@ import type { DuckDBConnection, DuckDBValueConverter, Json } from '@duckdb/node-
 import { UserError } from '../errors.ts';
 import type { Archive } from './archive.ts';
 import { duckdb, literal, openDatabase, pattern, queryOn } from './database.ts';
+import { OLDEST_FIRST } from './queries/list.ts';
 import { scopeOf } from './queries/scope.ts';
 import type { Filter } from './types.ts';
+import { VISITS } from './visits.ts';
 
 export const FORMATS = ['parquet', 'csv', 'jsonl'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -15,7 +17,8 @@ export interface SqlResult {
   rows: Json[][];
 }
 
-const STARTED_AT = 'make_timestamptz(ms::BIGINT * 1000) AS started_at';
+const moment = (ms: string): string => `make_timestamptz(${ms}::BIGINT * 1000)`;
+const STARTED_AT = `${moment('ms')} AS started_at`;
 const LARGEST_RESULT = 1_000_000;
 
 /** Runs `work` in a database of its own that has the documented tables, and can reach no file but the index's. */
@@ -24,13 +27,21 @@ function withTables<T>(
   filter: Filter,
   work: (connection: DuckDBConnection, index: string) => Promise<T>,
 ): Promise<T> {
-  return archive.withIndex(async ({ index, manifest }) => {
+  return archive.withIndex(async (snapshot) => {
+    const { index } = snapshot;
     const database = await openDatabase(index);
     const connection = await database.connect();
     try {
-      const scope = scopeOf(queryOn(connection), index, manifest, filter);
+      const scope = await scopeOf(queryOn(connection), snapshot, filter);
       await connection.run(`SET TimeZone = 'UTC'; CREATE SCHEMA internal`);
-      await scope.query(`CREATE TABLE internal.matches AS FROM ${scope.matches} ORDER BY ms, id`);
+      await scope.query(`CREATE TABLE internal.matches AS FROM ${scope.matches} ${OLDEST_FIRST}`);
+      await queryOn(connection)(
+        `CREATE TABLE visits AS
+           SELECT lobby, name, ${moment('joined')} AS joined_at, ${moment('"left"')} AS left_at,
+             ("left" - joined) / 1000 AS seconds, ring
+           FROM ${VISITS} ORDER BY joined`,
+        { visits: JSON.stringify(archive.visits(snapshot, filter)) },
+      );
       await queryOn(connection)(
         `CREATE TABLE skipped AS SELECT unnest(from_json($all, '[{"path": "VARCHAR", "reason": "VARCHAR"}]'), recursive := true)`,
         { all: JSON.stringify(archive.skipped) },
@@ -38,7 +49,7 @@ function withTables<T>(
       await connection.run(`
         CREATE VIEW main.matches AS
           SELECT id, ${STARTED_AT}, lobby, game, arena, game_mode, team0_score, team1_score, kills, humans, bots,
-            seconds, partial, clean, game_match_id, version, path
+            seconds, partial, clean, game_match_id, version, path, ring
           FROM internal.matches;
         CREATE VIEW main.kills AS
           SELECT m.id AS match_id, ${STARTED_AT}, lobby, arena, k.* EXCLUDE (file)
@@ -64,7 +75,9 @@ function explain(error: unknown): unknown {
     return new UserError('a query cannot reach files or load extensions; "matches export" writes results to a file');
   }
   return new UserError(
-    /^(Catalog|Binder)/.test(message) ? `${message}\nDESCRIBE matches and DESCRIBE kills list the columns` : message,
+    /^(Catalog|Binder)/.test(message)
+      ? `${message}\nThe tables are matches, kills and visits; DESCRIBE kills lists that one's columns`
+      : message,
   );
 }
 

@@ -1,22 +1,24 @@
-import type { Kill, MatchRecord } from '../facts/record.ts';
-import { killKind, tally } from './tally.ts';
-import type { Round, ScoreboardRow, TimelineKill } from './types.ts';
+import type { MatchRecord } from '../facts/record.ts';
+import { isTeamKill, killKind, playerKey, tally } from './tally.ts';
+import { teamsOf } from './teams.ts';
+import type { Round, ScoreboardRow } from './types.ts';
 
 /** By team, then best first. Empty for a clean record. */
 export function scoreboard(record: MatchRecord): ScoreboardRow[] {
   const rows = new Map<string, ScoreboardRow>();
-  // A player who reconnects may come back under another id.
-  for (const { name, bot, ...player } of tally(record)) {
-    const earlier = rows.get(`${bot} ${name}`);
-    rows.set(`${bot} ${name}`, {
-      name,
-      bot,
+  for (const player of tally(record)) {
+    const earlier = rows.get(playerKey(player));
+    rows.set(playerKey(player), {
+      name: player.name,
+      bot: player.bot,
       team: player.team ?? earlier?.team ?? null,
       score: player.score ?? earlier?.score ?? null,
       kills: (earlier?.kills ?? 0) + player.kills + player.botKills,
       deaths: (earlier?.deaths ?? 0) + player.deaths + player.botDeaths,
       suicides: (earlier?.suicides ?? 0) + player.suicides,
       worldDeaths: (earlier?.worldDeaths ?? 0) + player.worldDeaths,
+      headshots: (earlier?.headshots ?? 0) + player.headshots,
+      teamKills: (earlier?.teamKills ?? 0) + player.teamKills,
     });
   }
   const rank = (row: ScoreboardRow): number => row.score ?? Number.MIN_SAFE_INTEGER;
@@ -25,30 +27,35 @@ export function scoreboard(record: MatchRecord): ScoreboardRow[] {
   );
 }
 
+/** Kills with no rounds are still parted where the teams change sides. */
 export function rounds(record: MatchRecord, named: boolean): Round[] {
+  const teams = teamsOf(record);
+  const swaps = new Set(teams.swaps);
   const result: Round[] = [];
-  for (const kill of record.killData) {
-    const round = kill.roundNumber ?? null;
-    if (result.at(-1)?.round !== round) result.push({ round, seconds: tenths(kill.roundStartTime), kills: [] });
-    result.at(-1)?.kills.push(timelineKill(kill, named));
+  for (const [index, kill] of record.killData.entries()) {
+    const [round, swapped] = [kill.roundNumber ?? null, swaps.has(index)];
+    if (result.at(-1)?.round !== round || swapped) {
+      const [first, second] = record.sides ?? [];
+      const sides = first && second ? (teams.on(0, index) === 0 ? [first, second] : [second, first]) : null;
+      result.push({ round, seconds: tenths(kill.roundStartTime), swapped, sides, kills: [] });
+    }
+    const party = (name: string | undefined, side: number | undefined, bot = false) => ({
+      name: (named && name) || null,
+      team: teams.on(side, index) ?? null,
+      bot,
+    });
+    const kind = killKind(kill, record);
+    result.at(-1)?.kills.push({
+      seconds: tenths(kill.killTime),
+      kind,
+      shooter: kill.world ? null : party(kill.shooterName || kill.shooterId, kill.shooterTeam, kill.shooterIsBot),
+      victim: party(kill.enemyName || kill.enemyId, kill.enemyTeam, kill.enemyIsBot),
+      weapon: kill.weapon ?? null,
+      hit: kill.impactCollider || null,
+      teamKill: isTeamKill(kill, kind),
+    });
   }
   return result;
-}
-
-function timelineKill(kill: Kill, named: boolean): TimelineKill {
-  const party = (name: string | undefined, team: number | undefined, bot = false) => ({
-    name: (named && name) || null,
-    team: team ?? null,
-    bot,
-  });
-  return {
-    seconds: tenths(kill.killTime),
-    kind: killKind(kill),
-    shooter: kill.world ? null : party(kill.shooterName || kill.shooterId, kill.shooterTeam, kill.shooterIsBot),
-    victim: party(kill.enemyName || kill.enemyId, kill.enemyTeam, kill.enemyIsBot),
-    weapon: kill.weapon ?? null,
-    hit: kill.impactCollider || null,
-  };
 }
 
 function tenths(seconds: number | undefined): number | null {

@@ -5,6 +5,12 @@ export interface Source {
   dir: string;
   /** The lobby of records there that do not say. */
   lobby?: string;
+  /** The name that the lobby had at first, which their ids go by. */
+  firstLobby?: string;
+  /** Set on a host. */
+  ring?: string;
+  /** Set for a lobby's log directory. */
+  keepvisits?: number;
 }
 
 export interface Skipped {
@@ -18,7 +24,7 @@ export interface Progress {
   total: number;
 }
 
-/** Text is compared whole, whatever its case. */
+/** Text is compared whole. Its case counts only if a name has exactly that case. */
 export interface Filter {
   /** Milliseconds. `since` is included and `until` is not. */
   since?: number;
@@ -34,6 +40,8 @@ export interface MatchRow {
   id: string;
   /** RFC 3339 in UTC. Null for a match replayed from a log with no dates. */
   time: string | null;
+  /** Only on a host. */
+  ring?: string;
   lobby: string | null;
   game: string;
   arena: string | null;
@@ -59,6 +67,9 @@ export interface ScoreboardRow {
   deaths: number;
   suicides: number;
   worldDeaths: number;
+  /** Among the kills. */
+  headshots: number;
+  teamKills: number;
 }
 
 export interface Party {
@@ -76,12 +87,17 @@ export interface TimelineKill {
   weapon: string | null;
   /** Where the shot landed, such as "Head". */
   hit: string | null;
+  teamKill: boolean;
 }
 
-/** A game with no rounds has one, whose number is null. */
+/** A record with no rounds has one for each half, whose number is null. */
 export interface Round {
   round: number | null;
   seconds: number | null;
+  /** The teams changed sides before it. */
+  swapped: boolean;
+  /** The names of the sides that teams 0 and 1 were on. */
+  sides: string[] | null;
   kills: TimelineKill[];
 }
 
@@ -143,6 +159,8 @@ export interface HourRow {
   hour: number;
   /** That started in this hour. */
   matches: number;
+  /** Absent if there are none in any hour. */
+  visits?: number;
   /** Inside one of the downtime windows. */
   quiet: boolean;
 }
@@ -152,8 +170,11 @@ export interface Activity {
   /** 168 rows, from Monday 00:00. */
   hours: HourRow[];
   matches: number;
-  /** From the first match to the last. Under 14, the windows are a guess. */
+  visits: number;
+  /** On which a match or a visit started. */
   days: number;
+  /** Why no window is given, if the records are too few to tell. */
+  doubt: string | null;
   /** Such as "Mon-Fri 03:00-09:00". */
   downtime: string[];
 }

@@ -9,6 +9,7 @@ import { cleanRecord } from './clean.ts';
 import { digest } from './digest.ts';
 import type { FinishedMatch } from './match-book.ts';
 import { formatName } from './names.ts';
+import { noteReplacement } from './replaced.ts';
 
 const sync = promisify(fsync);
 
@@ -21,23 +22,35 @@ export interface Filing extends FinishedMatch {
 export interface Written {
   path: string;
   record: MatchRecord;
+  /** It took the place of a shorter copy. */
+  replaced: boolean;
+}
+
+/** Runs file operations, as some user. */
+export type Rights = (action: () => void) => void;
+
+/** An empty server plays match after match, with no kill and no point. */
+export function isWorthKeeping({ killData, team0Score, team1Score, scores = [] }: MatchRecord): boolean {
+  return killData.length > 0 || Boolean(team0Score || team1Score) || scores.some(({ score }) => score !== 0);
 }
 
 /**
  * Writes each match's two files, unless as full a record of it is there already, and gives those that it wrote.
  * The matches must be for one directory and differ in time. Each file is whole or absent, also when this throws.
  */
-export async function writeMatches(filings: readonly Filing[]): Promise<Written[]> {
+export async function writeMatches(filings: readonly Filing[], act: Rights = (action) => action()): Promise<Written[]> {
   const staged: { path: string; fd: number }[] = [];
   const written: Written[] = [];
   const stage = (path: string, kind: 'match' | 'clean', session: string, record: MatchRecord): void => {
-    const fd = openSync(`${path}.lock`, 'w');
-    staged.push({ path, fd });
-    writeFileSync(fd, gzipSync(JSON.stringify(record), { level: 4 }));
-    writeAttribute(fd, kind, session);
+    act(() => {
+      const fd = openSync(`${path}.lock`, 'w');
+      staged.push({ path, fd });
+      writeFileSync(fd, gzipSync(JSON.stringify(record), { level: 4 }));
+      writeAttribute(fd, kind, session);
+    });
   };
   const dir = filings[0]?.dir ?? '';
-  makeDirectory(dir);
+  act(() => makeDirectory(dir));
   try {
     for (const filing of filings) {
       const { match, clean, existing } = place(filing);
@@ -46,12 +59,15 @@ export async function writeMatches(filings: readonly Filing[]): Promise<Written[
       if (!keep || !existsSync(clean)) stage(clean, 'clean', filing.session, cleanRecord(keep ?? filing.record));
       if (keep) continue;
       stage(match, 'match', filing.session, filing.record);
-      written.push({ path: match, record: filing.record });
+      written.push({ path: match, record: filing.record, replaced: existing !== undefined });
     }
     for (const result of await Promise.allSettled(staged.map(({ fd }) => sync(fd)))) {
       if (result.status === 'rejected') throw result.reason;
     }
-    for (const { path } of staged) renameSync(`${path}.lock`, path);
+    act(() => {
+      for (const { path } of staged) renameSync(`${path}.lock`, path);
+      if (written.some(({ replaced }) => replaced)) noteReplacement(dir);
+    });
   } catch (error) {
     for (const { path } of staged) rmSync(`${path}.lock`, { force: true });
     throw error;
@@ -87,11 +103,12 @@ export function peekRecord(path: string): MatchRecord | undefined {
   }
 }
 
-function isFuller(record: MatchRecord, than: MatchRecord): boolean {
+export function isFuller(record: MatchRecord, than: MatchRecord): boolean {
   const score = ({ team0Score = 0, team1Score = 0 }: MatchRecord): number => team0Score + team1Score;
   const lead =
     record.killData.length - than.killData.length ||
     Number(than.partial ?? false) - Number(record.partial ?? false) ||
-    score(record) - score(than);
+    score(record) - score(than) ||
+    (record.scores?.length ?? 0) - (than.scores?.length ?? 0);
   return lead > 0;
 }

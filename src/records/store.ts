@@ -1,6 +1,6 @@
 import { describeError } from '../errors.ts';
 import { plural } from '../text/terminal.ts';
-import { type Filing, type Written, writeMatches } from './match-files.ts';
+import { type Filing, isWorthKeeping, type Rights, type Written, writeMatches } from './match-files.ts';
 
 const BATCH = 16;
 const RETRY = 2000;
@@ -18,16 +18,18 @@ export class RecordStore {
   /** Why records are waiting. */
   problem: string | undefined;
   readonly #listener: StoreListener;
+  readonly #rights: Rights | undefined;
   #writing: Promise<void> | undefined;
   #retry: NodeJS.Timeout | undefined;
 
-  constructor(listener: StoreListener = {}) {
+  constructor(listener: StoreListener = {}, rights?: Rights) {
+    this.#rights = rights;
     this.#listener = listener;
   }
 
-  /** A match without kills is not written. */
+  /** A match with no kill and no score is not written. */
   add(filing: Filing): void {
-    if (filing.record.killData.length === 0) return;
+    if (!isWorthKeeping(filing.record)) return;
     this.unwritten.push(filing);
     if (!this.problem) void this.flush();
   }
@@ -56,7 +58,7 @@ export class RecordStore {
     try {
       while (this.unwritten.length > 0) {
         const batch = this.#nextBatch();
-        const files = await writeMatches(batch);
+        const files = await writeMatches(batch, this.#rights);
         this.unwritten.splice(0, batch.length);
         for (const file of files) this.#listener.written?.(file);
       }

@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../text/duration.ts';
 const STAMP = /^([12])> (?=[\d.]{14}s)(\d+\.\d*)s(?: |$)/;
 const SHORTENED = /^\{.*\.\.\. \(\d+ bytes\)$/s;
 /** A file's name is cut to the second, and the two streams' stamps may cross. */
-const SLACK = 2 * SECOND;
+export const SLACK = 2 * SECOND;
 
 /** A line of one of lobbyring's own logs: `1> 0.401000000000s TEXT`. */
 export function parseStamped(

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Game } from '../games/game.ts';
+import { storedAttribute } from '../matches/origin.ts';
 import { LineSplitter } from '../process/lines.ts';
-import { readAttribute } from '../records/attribute.ts';
 import { parseName } from '../records/names.ts';
 import { plural } from '../text/terminal.ts';
 import { Filer } from './filing.ts';
@@ -11,35 +11,30 @@ import { Replay, type ReplayListener, type Summary } from './replay.ts';
 export interface ReplayOptions extends Pick<ReplayListener, 'line'> {
   session?: string;
   logdir?: string;
+  /** The log directory is a lobby's. */
+  imported?: boolean;
+  /** How many unrecognised shapes to give. */
+  shapes?: number;
   /** Called between chunks of the log, which waits for it. */
   pause?(): Promise<void>;
 }
 
 export interface ReplayResult {
-  summary: Summary & { written: number };
+  summary: Summary & { written: number; replaced: number };
   /** What could not be read. */
   warnings: string[];
 }
 
-/** An archive carries the name of its lobby. */
-function sessionOf(path: string): string {
-  try {
-    const name: unknown = JSON.parse(readAttribute(path) ?? '').metadata.lobby;
-    return typeof name === 'string' ? name : '';
-  } catch {
-    return '';
-  }
-}
-
 /** Replays a file, or standard input for `-`, and writes its matches if there is a log directory. */
 export async function replayLog(path: string, game: Game, options: ReplayOptions): Promise<ReplayResult> {
-  const given = options.session ?? sessionOf(path);
+  // An archive carries the name of its lobby.
+  const given = options.session ?? storedAttribute(path)?.metadata.lobby ?? '';
   const session = given && game.launch ? game.launch.session(given) : given;
-  const filer = options.logdir ? new Filer(options.logdir, session) : undefined;
+  const filer = options.logdir ? new Filer({ dir: options.logdir, session, imported: options.imported }) : undefined;
   const replay: Replay = new Replay(
     game,
     session,
-    { line: options.line, match: (match) => filer?.add(match, replay.archive) },
+    { line: options.line, match: (match, last) => filer?.add(match, { archive: replay.archive, last }) },
     parseName(basename(path, '.lock'))?.at,
   );
   let [dropped, returns] = [0, false];
@@ -60,7 +55,7 @@ export async function replayLog(path: string, game: Game, options: ReplayOptions
     await options.pause?.();
   }
   lines.end();
-  const summary = replay.finish();
+  const summary = replay.finish(options.shapes);
   await filer?.flush();
   if (returns && summary.lines === 1)
     warnings.push("the log is one line; if its lines end in CR alone, pass it through tr '\\r' '\\n'");
@@ -71,5 +66,5 @@ export async function replayLog(path: string, game: Game, options: ReplayOptions
         'for matches, replay the Player.log that --debug keeps',
     );
   }
-  return { summary: { ...summary, written: filer?.written ?? 0 }, warnings };
+  return { summary: { ...summary, written: filer?.written ?? 0, replaced: filer?.replaced ?? 0 }, warnings };
 }

@@ -16,7 +16,8 @@ const SHAPES_SHOWN = 25;
 export interface ReplayListener {
   /** A line that means something, and the humans present after it. */
   line?(number: number, events: readonly GameEvent[], humans: number): void;
-  match?(match: FinishedMatch): void;
+  /** `last` if only the end of the log ended it. */
+  match?(match: FinishedMatch, last: boolean): void;
 }
 
 export interface MatchSummary {
@@ -57,6 +58,7 @@ export class Replay {
   #interpreter: LogInterpreter | undefined;
   #events: readonly GameEvent[] = [];
   #lines = 0;
+  #finished = false;
 
   /** `archiveStart` is the time in the file's name, if it is named like one of lobbyring's logs. */
   constructor(game: Game, session: string, listener: ReplayListener, archiveStart?: number) {
@@ -87,7 +89,7 @@ export class Replay {
   }
 
   /** The lobby as of the latest line, and the matches that have ended. */
-  summary(): Summary {
+  summary(shapes = SHAPES_SHOWN): Summary {
     const state = this.#interpreter?.state;
     const run = state && runOf(state);
     return {
@@ -100,13 +102,14 @@ export class Replay {
       arena: run?.arena ?? null,
       matches: this.#matches,
       drift: state?.drift ?? [],
-      unrecognised: { lines: this.#shapes.lines, shapes: this.#shapes.ranked().slice(0, SHAPES_SHOWN) },
+      unrecognised: { lines: this.#shapes.lines, shapes: this.#shapes.ranked().slice(0, shapes) },
     };
   }
 
   /** The end of a game's own log is a clean exit. An archive may have been rotated in mid-match, or cut off. */
-  finish(): Summary {
-    const summary = this.summary();
+  finish(shapes?: number): Summary {
+    const summary = this.summary(shapes);
+    this.#finished = true;
     this.#interpreter?.dispatch({ type: 'ended', code: this.archive ? null : 0 }, this.#now);
     return summary;
   }
@@ -155,6 +158,6 @@ export class Replay {
       team1Score: record.team1Score ?? null,
       scores: record.scores ?? null,
     });
-    this.#listener.match?.(match);
+    this.#listener.match?.(match, this.#finished);
   }
 }

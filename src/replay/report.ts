@@ -3,6 +3,7 @@ import { describeEvent, spellOut } from '../games/describe.ts';
 import { formatTable } from '../text/table.ts';
 import { plural, printable } from '../text/terminal.ts';
 import type { Summary } from './replay.ts';
+import { MOST_SHAPES } from './shapes.ts';
 
 const row = (line: number | string, humans: number | string, text: string): string =>
   `${String(line).padStart(7)}  ${String(humans).padStart(6)}  ${text}\n`;
@@ -29,9 +30,15 @@ function unrecognised({ unrecognised: { lines, shapes } }: Summary): string[] {
   if (lines === 0) return [];
   const rest = shapes.reduce((left, { count }) => left - count, lines);
   const rows = shapes.map(({ count, sample }) => `${String(count).padStart(7)}  ${spellOut(sample)}`);
-  if (rest > 0)
-    rows.push(`${String(rest).padStart(7)}  of rarer shapes; an "ignore" rule for those above brings them up`);
-  return [[`No rule matched ${plural(lines, 'line')}. One of each of the commonest shapes:`, ...rows].join('\n')];
+  const remedy =
+    shapes.length < MOST_SHAPES ? '--shapes lists them all' : 'an "ignore" rule for those above brings them up';
+  if (rest > 0) rows.push(`${String(rest).padStart(7)}  of rarer shapes; ${remedy}`);
+  return [
+    [
+      `No rule matched ${plural(lines, 'line')}. One of each ${rest > 0 ? 'of the commonest shapes' : 'shape'}:`,
+      ...rows,
+    ].join('\n'),
+  ];
 }
 
 function drift(summary: Summary): string[] {

@@ -1,5 +1,5 @@
 /** Bounds memory on a log whose lines are all different. */
-const MOST_SHAPES = 10_000;
+export const MOST_SHAPES = 10_000;
 const SHAPE_LENGTH = 120;
 const SAMPLE_LENGTH = 300;
 

@@ -13,16 +13,19 @@ export function anonymousMatch(match: MatchDetail): MatchDetail {
     ...anonymousRow(match),
     path: null,
     scoreboard: [],
-    rounds: match.rounds.map(({ round, seconds, kills }) => ({
+    rounds: match.rounds.map(({ round, seconds, swapped, sides, kills }) => ({
       round,
       seconds,
-      kills: kills.map(({ seconds, kind, shooter, victim, weapon, hit }) => ({
+      swapped,
+      sides,
+      kills: kills.map(({ seconds, kind, shooter, victim, weapon, hit, teamKill }) => ({
         seconds,
         kind,
         shooter: shooter && party(shooter),
         victim: party(victim),
         weapon,
         hit,
+        teamKill,
       })),
     })),
   };

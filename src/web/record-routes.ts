@@ -118,7 +118,9 @@ export function recordRoutes(config: RingConfig, anonymous: boolean): Hono & { c
       if (anonymous) throw new HTTPException(403, PRIVATE);
       const options = { sort, bots: Boolean(bots), limit: LEADERS };
       const { player, ...others } = filter;
-      const rivals = player === undefined ? null : await archive.headToHead(player, others, options);
+      // A name that could be several players' gets their rows, to choose from.
+      const single = player !== undefined && (await archive.playersNamed(player)).length <= 1;
+      const rivals = single ? await archive.headToHead(player, others, options) : null;
       return c.json({ players: await archive.players(filter, options), rivals } satisfies PlayersPage);
     }),
   );

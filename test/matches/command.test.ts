@@ -1,8 +1,12 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { loadRing } from '../../src/config/ring.ts';
+import { Archive } from '../../src/matches/archive.ts';
+import { ringLocation } from '../../src/matches/sources.ts';
 import { exportRows, runSql } from '../../src/matches/sql.ts';
+import { VisitStore } from '../../src/records/visits.ts';
 import { put, run, scratch } from '../support/harness.ts';
 import { frag, match, minute, putMatch } from '../support/records.ts';
 import { archiveOf } from './support.ts';
@@ -82,6 +86,61 @@ test("reads a ring's records, also a removed lobby's, and names what it skips", 
   expect(second.stdout).toMatch(/^ID .*\n\w{12} +2022-09-01 19:00:00 +Lobby 2 +Dunes .*\n$/);
   expect(exported.stdout.trim().split('\n')).toHaveLength(3);
   expect(existsSync(join(cwd, 'state/.index/manifest'))).toBe(true);
+});
+
+test('a match keeps its id when its lobby is renamed or removed, and the index is deleted', async () => {
+  const cwd = scratch();
+  putMatch(join(cwd, 'state/1/log'), match(minute(0)));
+  putMatch(join(cwd, 'state/2/log'), match(minute(1)));
+  const list = async (more) => {
+    put(join(cwd, 'lobbyring.toml'), `game = "quake3"\ncommand = ["x"]\n${more}`);
+    rmSync(join(cwd, 'state/.index'), { recursive: true, force: true });
+    const archive = new Archive(ringLocation(loadRing(join(cwd, 'lobbyring.toml'))));
+    return (await archive.list().finally(() => archive.close())).map(({ id, lobby }) => [id, lobby]);
+  };
+  // These are the ids that version 1.0 gives.
+  expect(await list('lobbies = 2')).toEqual([
+    ['409fceb3fd94', 'Lobby 2'],
+    ['120e972e42da', 'Lobby 1'],
+  ]);
+  expect(await list('name = "Duel {lobby}"')).toEqual([
+    ['409fceb3fd94', 'Lobby 2'],
+    ['120e972e42da', 'Duel 1'],
+  ]);
+});
+
+test("on a host, gives every ring's matches and visits, or one ring's", async () => {
+  const ring = (port) => `game = "quake3"\ncommand = ["x"]\nport = ${port}\nkeepvisits = "1h"\n`;
+  const cwd = scratch({
+    'lobbyring.toml': 'rings = ["arena", "duel"]',
+    'arena/lobbyring.toml': ring(7000),
+    'duel/lobbyring.toml': ring(7100),
+  });
+  for (const name of ['arena', 'duel']) putMatch(join(cwd, name, 'state/1/log'), match(minute(0)), 'Lobby 1');
+  const place = { logdir: join(cwd, 'duel/state/1/log'), keepvisits: 1e12 };
+  for (const [name, left] of [
+    ['Expired', Date.now() - 7_200_000],
+    ['Ann', Date.now()],
+  ]) {
+    new VisitStore().save(place, { key: 1, name, joined: left - 5000, left }, left);
+  }
+  const matches = (...args) =>
+    run(['matches', '--json', ...args], { cwd, env: { XDG_CACHE_HOME: join(cwd, 'cache') } });
+  const [all, one, visits, bare] = await Promise.all([
+    matches('list'),
+    matches('list', '--lobby', 'duel/1'),
+    matches('sql', 'SELECT ring, lobby, name, seconds FROM visits'),
+    matches('list', '--ring', 'arena', '--lobby', '1'),
+  ]);
+  expect(
+    JSON.parse(all.stdout)
+      .map(({ ring }) => ring)
+      .sort(),
+  ).toEqual(['arena', 'duel']);
+  for (const { stdout } of [one, bare])
+    expect(JSON.parse(stdout)).toMatchObject([{ id: JSON.parse(all.stdout)[0].id }]);
+  expect(JSON.parse(visits.stdout)).toEqual([{ ring: 'duel', lobby: 'Lobby 1', name: 'Ann', seconds: 5 }]);
+  expect((await matches('list', '--lobby', '1')).stderr).toContain('name the ring too, such as arena/1');
 });
 
 test('says what to do when there is nothing to read', async () => {

@@ -1,13 +1,15 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readRecord } from '../../src/matches/read.ts';
 import { readRecords } from '../../src/matches/records.ts';
-import { scan } from '../../src/matches/scan.ts';
+import { scan, stampAt } from '../../src/matches/scan.ts';
 import { mkfifo } from '../../src/process/libc.ts';
 import { cleanRecord } from '../../src/records/clean.ts';
-import { put, ROOT } from '../support/harness.ts';
+import { writeMatches } from '../../src/records/match-files.ts';
+import { CROWDED } from '../../src/records/replaced.ts';
+import { put, ROOT, until } from '../support/harness.ts';
 import { frag, match, minute, putFile, putMatch } from '../support/records.ts';
 import { archiveOf } from './support.ts';
 
@@ -41,6 +43,16 @@ describe('what counts as one match', () => {
     for (const tag of ['aa', 'bb']) putMatch(dir, match(undefined), 'One', `undated-${tag}`);
     putFile(join(dir, 'full/One/undated/aa'), 'match.json', match(undefined));
     expect((await archive.list()).map(({ time }) => time)).toEqual([minute(0), minute(0), null, null]);
+  });
+
+  test("undated matches keep their log's order, or else that of their writing", async () => {
+    const { dir, archive } = archiveOf();
+    for (const [n, tag] of ['c', 'a', 'e', 'b', 'f', 'd'].entries()) {
+      const record = match(undefined, undefined, { arenaName: `${n}`, sequence: n < 3 ? undefined : n });
+      const time = n < 3 ? 100 + n : 10 - n;
+      utimesSync(putMatch(dir, record, 'One', `undated-${tag}`), time, time);
+    }
+    expect((await archive.list()).map(({ arena }) => arena).join('')).toBe('543210');
   });
 
   test('the clean copy stands in once the full one has gone', async () => {
@@ -112,6 +124,45 @@ describe('the index', () => {
     expect(await archive.count()).toBe(9);
     expect(read).toBe(20);
     expect(JSON.parse(readFileSync(join(index, 'manifest'), 'utf8')).segments.length).toBeLessThan(8);
+  });
+
+  test('a later copy of an old match still counts once', async () => {
+    const { dir, archive } = archiveOf();
+    putMatch(join(dir, 'log'), short, 'One');
+    await archive.refresh();
+    putMatch(join(dir, 'log'), match(minute(1)), 'One');
+    await archive.refresh();
+    putMatch(join(dir, 'backup'), fuller, 'One');
+    expect(await brief(archive)).toEqual([
+      ['One', 1, 2],
+      ['One', 2, 2],
+    ]);
+    rmSync(join(dir, 'backup'), { recursive: true });
+    expect(await brief(archive)).toEqual([
+      ['One', 1, 2],
+      ['One', 1, 2],
+    ]);
+  });
+
+  test('in a crowded directory, passes over old months unless a record there was replaced', async () => {
+    const { dir } = archiveOf();
+    for (let n = 0; n < CROWDED; n++) writeFileSync(join(dir, `2020-01-${n}.log`), '');
+    const old = (kills) => ({ dir, session: '', at: 0, record: match('1970-01-01T00:00:00Z', kills) });
+    await writeMatches([old([frag('Ann', 'Bob')])]);
+    let { folders } = await scan([{ dir }]);
+    const changed = async () => {
+      const found = await scan([{ dir }], folders, () => true);
+      folders = found.folders;
+      return [...found.changed.keys()].map((folder) => folder.slice(-7));
+    };
+    await writeMatches([old([frag('Ann', 'Bob'), frag('Bob', 'Ann')])]);
+    putMatch(dir, match(minute(0)));
+    expect(await changed()).toEqual(['1970-01', '2022-09']);
+    putMatch(dir, old().record);
+    putMatch(dir, match(minute(1)));
+    expect(await changed()).toEqual(['2022-09']);
+    await until(() => utimesSync(dir, 1, 1) ?? stampAt(dir) !== folders[dir].listed.stamp);
+    expect(await changed()).toEqual(['1970-01']);
   });
 
   test('is built again when deleted or damaged', async () => {

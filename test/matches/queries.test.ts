@@ -1,10 +1,14 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseWindow } from '../../src/config/schedule.ts';
 import { parseMoment } from '../../src/matches/moment.ts';
 import { DAYS, formatWindows, quietRuns } from '../../src/matches/quiet-windows.ts';
+import { formatActivity } from '../../src/matches/report.ts';
 import { exportRows, runSql } from '../../src/matches/sql.ts';
+import { VisitStore } from '../../src/records/visits.ts';
+import { formatTime } from '../../src/text/time.ts';
 import { frag, match, minute, putMatch } from '../support/records.ts';
 import { archiveOf } from './support.ts';
 
@@ -57,6 +61,21 @@ test('players keeps bots, suicides and world kills apart', async () => {
     { opponent: 'Ann', bot: false, kills: 1, deaths: 2, ratio: 0.5, matches: 1 },
   ]);
   expect(await archive.headToHead('bob', {}, { bots: true })).toHaveLength(2);
+});
+
+test('an exact name wins, for a player, an arena and a lobby', async () => {
+  const { dir, archive } = archiveOf();
+  putMatch(dir, match(minute(0), [frag('Moss', 'Bob'), frag('Moss', 'Bob')]), 'One');
+  putMatch(dir, match(minute(1), [frag('moss', 'Cy')], { arenaName: 'dunes' }), 'one');
+  expect(await archive.players({ player: 'Moss' })).toMatchObject([{ name: 'Moss', kills: 2 }]);
+  expect(await archive.headToHead('moss')).toMatchObject([{ opponent: 'Cy' }]);
+  for (const filter of [{ player: 'moss' }, { arena: 'dunes' }, { lobby: 'one' }]) {
+    expect(await archive.list(filter)).toMatchObject([{ time: minute(1) }]);
+  }
+  // The other filters do not make one name stand for another.
+  expect(await archive.count({ player: 'moss', lobby: 'One' })).toBe(0);
+  expect(await archive.count({ player: 'MOSS' })).toBe(2);
+  await expect(archive.headToHead('MOSS')).rejects.toThrow('"MOSS" could be "Moss" or "moss"; give the exact name');
 });
 
 test('show gives a scoreboard and rounds', async () => {
@@ -129,17 +148,59 @@ test('an anonymous archive gives no name, id or path, and cannot be asked for on
 });
 
 describe('activity', () => {
-  test('follows summer time, leaves out bots, and keeps a late match out of the quiet', async () => {
+  test('follows summer time, and leaves out bots', async () => {
     const { dir, archive } = archiveOf();
     putMatch(dir, match('2022-01-07T19:10:00Z'));
     putMatch(dir, match('2022-07-01T18:50:00Z', [frag('Ann', 'Bob', { killTime: 900 })]));
     putMatch(dir, match('2022-07-04T03:00:00Z', [frag('bot X', 'bot Y'), frag(null, 'bot X')]));
-    const { hours, downtime, timezone } = await archive.activity({}, { timezone: 'europe/berlin' });
+    const { hours, timezone } = await archive.activity({}, { timezone: 'europe/berlin' });
     expect(timezone).toBe('Europe/Berlin');
     expect(hours.filter(({ matches }) => matches > 0)).toEqual([{ day: 'Fri', hour: 20, matches: 2, quiet: false }]);
-    expect(downtime).toEqual(['Mon-Thu 00:00-24:00', 'Fri 00:00-20:00', 'Fri 22:00-24:00', 'Sat-Sun 00:00-24:00']);
     expect((await archive.activity({}, { timezone: 'Asia/Kolkata', bots: true })).hours[8].matches).toBe(1);
     await expect(archive.activity({}, { timezone: 'Berlin' })).rejects.toThrow('"Berlin" is not a time zone');
+  });
+
+  const fridays = (count, hour) =>
+    Array.from({ length: count }, (_, week) => Date.UTC(2022, 0, 7 + 7 * week, hour, 50));
+  const play = (times, options) => {
+    const made = archiveOf(options);
+    for (const time of times) putMatch(made.dir, match(formatTime(time), [frag('Ann', 'Bob', { killTime: 900 })]));
+    return { ...made, activity: (filter = {}) => made.archive.activity(filter, { timezone: 'UTC' }) };
+  };
+
+  test('keeps a late match out of the quiet', async () => {
+    expect(await play(fridays(14, 20)).activity()).toMatchObject({
+      days: 14,
+      doubt: null,
+      downtime: ['Mon-Thu 00:00-24:00', 'Fri 00:00-20:00', 'Fri 22:00-24:00', 'Sat-Sun 00:00-24:00'],
+    });
+  });
+
+  test.each([
+    ['two matches, years apart', [Date.UTC(2019, 0, 1), Date.UTC(2024, 5, 1)], 2, /It takes 14 days/],
+    ['13 evenings', [...fridays(13, 20), ...fridays(13, 21)], 13, /It takes 14 days/],
+    ['20 matches at odd hours', Array.from({ length: 20 }, (_, n) => Date.UTC(2022, 0, 1, 29 * n)), 20, /scattered/],
+  ])('gives no advice from %s', async (_, times, days, doubt) => {
+    const result = await play(times).activity();
+    expect(result).toMatchObject({ days, doubt: expect.stringMatching(doubt), downtime: [] });
+    expect(result.hours.filter(({ quiet }) => quiet)).toEqual([]);
+    expect(formatActivity(result, 'lobbyring.toml')).not.toContain('[schedule]');
+  });
+
+  test('counts visits, for as long as they last, but not in public', async () => {
+    const { dir, activity, open } = play(fridays(1, 20));
+    const store = new VisitStore();
+    for (const joined of fridays(14, 8)) {
+      const place = { logdir: join(dir, '1/log'), keepvisits: 1e15 };
+      store.save(place, { key: 1, name: 'Cy', joined, left: joined + 2 * 3_600_000 }, joined);
+    }
+    const result = await activity();
+    expect(result).toMatchObject({ matches: 1, visits: 14, days: 14 });
+    expect(result.downtime).toEqual(expect.arrayContaining(['Fri 00:00-08:00', 'Fri 11:00-20:00']));
+    expect(result.hours[4 * 24 + 8]).toEqual({ day: 'Fri', hour: 8, matches: 0, visits: 14, quiet: false });
+    expect(await activity({ player: 'cy', since: Date.UTC(2022, 0, 8) })).toMatchObject({ matches: 0, visits: 13 });
+    expect(await activity({ arena: 'Dunes' })).toMatchObject({ matches: 1, visits: 0 });
+    expect(await open({ anonymous: true }).activity()).toMatchObject({ visits: 0, days: 1 });
   });
 
   test('the printed windows are valid config, and cover the quiet hours and no others', () => {

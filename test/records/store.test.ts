@@ -25,7 +25,14 @@ async function file(dir, ...matches) {
 }
 
 describe('filing a match', () => {
-  test('one without kills is not written', async () => expect(await file(scratch(), { count: 0 })).toEqual([]));
+  test.each([
+    [{}, 0],
+    [{ team0Score: 0, team1Score: 0, scores: [{ name: 'A', score: 0 }] }, 0],
+    [{ team0Score: 0, team1Score: 3 }, 1],
+    [{ scores: [{ name: 'A', score: -1 }] }, 1],
+  ])('one without kills is written only if it has a score: %j', async (score, written) => {
+    expect(await file(scratch(), { count: 0, ...score })).toHaveLength(written);
+  });
   test('a shorter record never replaces a fuller one', async () => {
     expect(await file(scratch(), { count: 2 }, { count: 3, partial: true }, { count: 1 })).toMatchObject([
       { killData: kills(3) },

@@ -59,7 +59,7 @@ describe('captured logs', () => {
     expect(record.killData).toHaveLength(5);
     expect(record.killData[0]).toEqual({
       ...{ shooterName: 'Sarge', shooterIsBot: true, enemyName: 'Kyonshi', enemyIsBot: true },
-      weapon: 'MOD_MACHINEGUN',
+      ...{ shooterSlot: '0', enemySlot: '2', weapon: 'MOD_MACHINEGUN' },
     });
     expect(record).not.toHaveProperty('team0Score');
   });
@@ -83,6 +83,41 @@ describe('each match is written once', () => {
     expect(await replayed(log, { dir })).toMatchObject({ kills: [1, 0, 1, 2], written: 3 });
     expect((await replayed(log, { dir })).written).toBe(0);
     expect(matchFiles(join(dir, 'log'))).toEqual(Array(3).fill(expect.stringMatching(/^undated-/)));
+  });
+
+  test('from an undated log that grows by any lines, or is cut short, and in its order', async () => {
+    const ended =
+      'ClientConnect: 0\nClientConnect: 1\nExit: Fraglimit hit.\nscore: 2  ping: 0  client: 0 A\nscore: 1  ping: 0  client: 1 B\n';
+    const lines = `${match(3)}${ended}${match(1)}ShutdownGame:\n${match(0)}${ended}${match(3)}`.split(/^/m);
+    const story = (dir) =>
+      recordsIn(join(dir, 'log'))
+        .sort((a, b) => a.sequence - b.sequence)
+        .map(({ killData, scores }) => [killData.length, scores?.length ?? 0]);
+    for (const step of [1, 3, 7]) {
+      const dir = scratch();
+      await replayed(lines.slice(0, 2).join(''), { dir });
+      const [first] = matchFiles(join(dir, 'log'));
+      for (let end = 2; end < lines.length + step; end += step) await replayed(lines.slice(0, end).join(''), { dir });
+      expect((await replayed(lines.slice(0, 3).join(''), { dir })).written).toBe(0);
+      expect(story(dir)).toEqual([
+        [3, 2],
+        [1, 0],
+        [0, 2],
+        [3, 0],
+      ]);
+      expect(matchFiles(join(dir, 'log'))).toContain(first);
+    }
+  });
+
+  test('from an archive that is still open', async () => {
+    const dir = scratch();
+    const name = '2026-01-02T03_04_05Z-lobby.log.gz';
+    for (const log of [match(1), match(3), `${match(3)}ShutdownGame:\n`]) {
+      expect((await replayed(gzipSync(stamped(log, 10)), { dir, name })).written).toBe(1);
+    }
+    expect(recordsIn(join(dir, 'log')).map(({ killData, partial }) => [killData.length, partial])).toEqual([
+      [3, undefined],
+    ]);
   });
 
   test('from a dated log that grows, or is cut short', async () => {
@@ -180,6 +215,27 @@ describe('the command', () => {
     expect(stdout).toContain('Drift: a player left who was never seen to join');
     expect(stdout).not.toContain('\x1b');
     expect(stderr).toContain('none means "ready"');
+  });
+
+  test("imports into a host's lobby, where a longer copy keeps the match's id after a rename", async () => {
+    const ring = (name) => `game = "quake3"\ncommand = ["x"]\nlobbies = 2\nname = "${name} {lobby}"`;
+    const cwd = scratch({ 'lobbyring.toml': 'rings = ["arena"]', 'arena/lobbyring.toml': ring('Old') });
+    const bring = async (kills) =>
+      (await run(['replay', '-', '--lobby', 'arena/2'], { cwd, input: match(kills) })).stdout;
+    const list = async () => JSON.parse((await run(['matches', 'list', '--json'], { cwd: join(cwd, 'arena') })).stdout);
+    expect(await bring(1)).toContain('Wrote 1 new record to lobby arena/2.');
+    const [before] = await list();
+    put(join(cwd, 'arena/lobbyring.toml'), ring('New'));
+    expect(await bring(2)).toContain('and a fuller copy of 1 match.');
+    expect(await list()).toEqual([{ ...before, lobby: 'Old 2', kills: 2 }]);
+    expect(recordsIn(join(cwd, 'arena/state/2/log'))).toMatchObject([{ imported: true }]);
+  });
+
+  test('lists every unrecognised shape when asked', async () => {
+    const input = Array.from({ length: 30 }, (_, n) => `${'x'.repeat(n + 1)}\n`).join('');
+    const replay = async (...args) => (await run(['replay', '-', '--game', 'quake3', ...args], { input })).stdout;
+    expect(await replay()).toContain('5  of rarer shapes; --shapes lists them all');
+    expect((await replay('--shapes')).match(/^ +1 {2}x+$/gm)).toHaveLength(30);
   });
 
   test.each([

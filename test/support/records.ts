@@ -55,3 +55,33 @@ export function storeEnv(port) {
     SNAPGS_SYNC_LOGBUCKET: 'logs',
   };
 }
+
+/**
+ * Five a side for three rounds. W0 to W4 win 3:0 with 15 kills to 2, and change to side 0 for the last, in which W4
+ * is not seen. An `old` record has only what version 1.0 kept.
+ */
+export function halves({ old = false } = {}) {
+  const sweep = (shooters) => shooters.map((shooter, victim) => [`W${shooter}`, `L${victim}`]);
+  const played = [sweep([0, 1, 2, 3, 4]), sweep([0, 1, 2, 3, 4]), sweep([0, 0, 1, 2, 3])];
+  played[0].push(['L1', 'W4']);
+  played[2].push(['L0', 'L4']);
+  const kills = played.flatMap((pairs, round) =>
+    pairs.map(([shooter, victim], index) => {
+      const side = (name) => Number(name.startsWith('W') !== (round === 2));
+      const told = {
+        roundNumber: round + 1,
+        roundStartTime: 380 * round,
+        impactCollider: shooter === 'W0' ? 'Head' : undefined,
+      };
+      const facts = {
+        shooterTeam: side(shooter),
+        enemyTeam: side(victim),
+        weapon: 'ak47',
+        killTime: 380 * round + 26 + 9 * index,
+      };
+      return frag(shooter, victim, old ? facts : { ...facts, ...told });
+    }),
+  );
+  const result = { game: 'source', team0Score: 3, team1Score: 0 };
+  return match(minute(0), kills, old ? result : { ...result, swaps: [11], sides: ['CT', 'T'] });
+}

@@ -128,22 +128,22 @@ function arenas(command: Command): void {
 
 function activity(command: Command): void {
   command
-    .description('Count matches by hour of the week, and print the quiet windows as downtime config')
+    .description('Count matches and visits by hour of the week, and print the quiet windows as downtime config')
     .option('--timezone <zone>', "such as Europe/Berlin (default: this host's)")
-    .option('--quiet <percent>', "a quiet hour's most matches, against the busiest hour's", wholeNumber(99), 2)
+    .option('--quiet <percent>', "a quiet hour's most play, against the busiest hour's", wholeNumber(99), 2)
     .option('--bots', 'count matches that only bots played');
   examples(command, 'lobbyring matches activity --timezone Europe/Berlin --since 12w');
   command.action((options: ActivityOptions) =>
-    withArchive(command, async ({ archive, filter, print }) => {
+    withArchive(command, async ({ archive, filter, print, configFile }) => {
       const result = await archive.activity(filter, options);
       const hint = 'No match has both a date and a human. Matches of bots count only with --bots.';
-      await print(result.matches > 0 ? result.hours : [], () => report.formatActivity(result), hint);
+      await print(result.days > 0 ? result.hours : [], () => report.formatActivity(result, configFile), hint);
     }),
   );
 }
 
 function sql(command: Command): void {
-  command.description('Run a DuckDB query over the tables "matches" and "kills"').argument('<query>');
+  command.description('Run a DuckDB query over the tables "matches", "kills" and "visits"').argument('<query>');
   examples(
     command,
     'lobbyring matches sql "DESCRIBE kills"',

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
-import { UserError } from '../../errors.ts';
+import { orNothing, UserError } from '../../errors.ts';
 import { Archive } from '../../matches/archive.ts';
 import { parseMoment } from '../../matches/moment.ts';
 import { ProgressLine } from '../../matches/progress-line.ts';
 import { formatJson } from '../../matches/report.ts';
-import { directoryLocation, type Location, ringLocation } from '../../matches/sources.ts';
+import { directoryLocation, hostLocation, type Location, ringLocation } from '../../matches/sources.ts';
 import type { Filter, Progress, Skipped } from '../../matches/types.ts';
 import { printable, quote } from '../../text/terminal.ts';
 import { argument, configOption } from '../options.ts';
@@ -15,12 +15,15 @@ const MOST_NAMED = 20;
 export interface CommonOptions extends Filter {
   config: string;
   dir?: string[];
+  ring?: string;
   json?: boolean;
 }
 
 export interface Session {
   archive: Archive;
   filter: Filter;
+  /** Where a schedule for these records belongs. */
+  configFile: string;
   /** Prints rows as JSON or through `format`. With none, it says why that may be. */
   print<Row extends object>(
     rows: readonly Row[],
@@ -42,7 +45,8 @@ export function addCommonOptions(command: Command): void {
     )
     .option('--since <time>', 'from a date or time (UTC unless it has a zone), or an age such as 7d', moment('since'))
     .option('--until <time>', 'up to a time, or to the end of a date', moment('until'))
-    .option('--lobby <name>', "a lobby's name, or its number in the ring")
+    .addOption(new Option('--ring <name>', 'one ring of a host').conflicts('dir'))
+    .option('--lobby <name>', "a lobby's name or number; on a host, RING/N")
     .option('--arena <name>', "an arena's name")
     .option('--player <name>', "a player's name or id")
     .option('--json', 'print an array of row objects');
@@ -55,16 +59,37 @@ export function wholeNumber(most: number): (text: string) => number {
   });
 }
 
-async function locate({ dir, config, lobby }: CommonOptions): Promise<{ location: Location; lobby?: string }> {
-  if (dir) return { location: directoryLocation(dir), lobby };
-  if (!existsSync(config)) {
+interface Located {
+  location: Location;
+  lobby: string | undefined;
+  configFile: string;
+}
+
+async function locate({ dir, config, ring, lobby }: CommonOptions): Promise<Located> {
+  const configFile = 'lobbyring.toml';
+  if (dir) return { location: directoryLocation(dir), lobby, configFile };
+  const [{ findConfig }, { findRing, lobbiesNamed }, { openHost }] = await Promise.all([
+    import('../../host/find.ts'),
+    import('../../host/lobbies.ts'),
+    import('../host.ts'),
+  ]);
+  if (!existsSync(findConfig(config))) {
     throw new UserError(
       `${config} does not exist; name a ring's config with --config, or a directory of records with --dir`,
     );
   }
-  const ring = (await import('../../config/ring.ts')).loadRing(config);
-  const numbered = ring.lobbies.find((member) => String(member.ring.id) === lobby);
-  return { location: ringLocation(ring), lobby: numbered?.session ?? lobby };
+  const whole = openHost(config);
+  const host = ring === undefined ? whole : { ...whole, rings: [findRing(whole, ring)], broken: [] };
+  // Whatever is no lobby of the host is a name, which may be one that only old records have.
+  const [picked] =
+    lobby !== undefined && /(^|\/)\d+$/.test(lobby) ? (orNothing(() => lobbiesNamed(host, lobby)) ?? []) : [];
+  const only = picked?.ring ?? (host.lone || ring !== undefined ? host.rings[0] : undefined);
+  if (!only && lobby !== undefined && /^\d+$/.test(lobby)) lobbiesNamed(host, lobby);
+  return {
+    location: only ? ringLocation(only) : hostLocation(host),
+    lobby: picked?.lobby.session ?? lobby,
+    configFile: host.lone ? configFile : only ? `${only.name}/${configFile}` : `each ring's ${configFile}`,
+  };
 }
 
 export async function withArchive(command: Command, work: (session: Session) => Promise<void>): Promise<void> {
@@ -72,7 +97,7 @@ export async function withArchive(command: Command, work: (session: Session) => 
   const { since, until, arena, player } = options;
   if (since !== undefined && until !== undefined && since >= until)
     throw new UserError('--since is not before --until');
-  const { location, lobby } = await locate(options);
+  const { location, lobby, configFile } = await locate(options);
   const filter = { since, until, lobby, arena, player };
   const line = new ProgressLine();
   const reading = ({ done, total }: Progress): string =>
@@ -90,7 +115,7 @@ export async function withArchive(command: Command, work: (session: Session) => 
     else console.error((await archive.count(filter)) === 0 ? 'No match fits the filters.' : hint);
   };
   try {
-    await work({ archive, filter, print });
+    await work({ archive, filter, print, configFile });
   } finally {
     warnOf(archive.skipped);
     await archive.close();

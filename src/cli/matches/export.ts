@@ -18,7 +18,9 @@ interface Options {
 export function configureExport(command: Command): void {
   command
     .description('Write a table, or the result of a query, as Parquet, CSV or JSON Lines')
-    .addArgument(new Argument('[table]', 'the table to write (default: matches)').choices(['matches', 'kills']))
+    .addArgument(
+      new Argument('[table]', 'the table to write (default: matches)').choices(['matches', 'kills', 'visits']),
+    )
     .option('-o, --out <file>', 'the file to write (default: standard output)')
     .addOption(new Option('--format <format>', "default: the file's extension, or csv").choices(FORMATS))
     .option('--query <sql>', 'a SELECT to write instead of a table')

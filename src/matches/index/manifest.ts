@@ -6,7 +6,7 @@ import type { Folder } from '../scan.ts';
 import type { Skipped } from '../types.ts';
 
 /** An index of any other version is built again. */
-const VERSION = 1;
+const VERSION = 2;
 /** How long a replaced file stays, for queries that began before it was replaced. */
 const GRACE = 5 * MINUTE;
 
@@ -24,13 +24,19 @@ export interface Segment {
   tallies: Part;
 }
 
+/** The record files numbered below `end` that no earlier catalogue has: a row for each, and a row for each match. */
+export interface Catalogue {
+  files: Part;
+  matches: Part;
+  count: number;
+  end: number;
+}
+
 /** The index at one moment. A reader that has loaded it needs no lock. */
 export interface Manifest {
   version: number;
-  /** A row for each record file, and a row for each match. */
-  files: Part;
-  matches: Part;
-  fileCount: number;
+  /** One, or a large older one and a small newer one, so that a new match rewrites little. */
+  catalogues: Catalogue[];
   nextFile: number;
   segments: Segment[];
   folders: Record<string, Folder>;
@@ -38,7 +44,10 @@ export interface Manifest {
 }
 
 function partsOf(manifest: Omit<Manifest, 'version'>): Part[] {
-  return [manifest.files, manifest.matches, ...manifest.segments.flatMap(({ kills, tallies }) => [kills, tallies])];
+  return [
+    ...manifest.catalogues.flatMap(({ files, matches }) => [files, matches]),
+    ...manifest.segments.flatMap(({ kills, tallies }) => [kills, tallies]),
+  ];
 }
 
 /** Undefined unless the index is whole. */

@@ -1,6 +1,6 @@
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
-import { type Scan, scan, stampOf } from '../scan.ts';
+import { type Scan, scan, stampAt } from '../scan.ts';
 import type { Location } from '../sources.ts';
 import type { Skipped } from '../types.ts';
 import { loadManifest, type Manifest } from './manifest.ts';
@@ -23,20 +23,12 @@ export interface Survey extends Scan {
   settled: boolean;
 }
 
-function stampAt(path: string): string | undefined {
-  try {
-    return stampOf(statSync(path));
-  } catch {
-    return undefined;
-  }
-}
-
 export async function survey({ sources, index }: Location): Promise<Survey> {
   const manifestStamp = stampAt(join(index, 'manifest'));
   const manifest = loadManifest(index);
   if (manifest) forgetRefusals(manifest);
   const known = manifest?.folders ?? {};
-  const many = (manifest?.fileCount ?? 0) > FEW_FILES;
+  const many = (manifest?.catalogues ?? []).reduce((sum, { count }) => sum + count, 0) > FEW_FILES;
   // A skipped file may have been half copied, and finishing it does not touch its directory.
   const mended = manifest?.skipped.filter(({ path, stamp }) => stampAt(path) !== stamp.split('+')[0]);
   const doubted = new Set(mended?.map(({ folder }) => folder));

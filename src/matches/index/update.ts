@@ -6,12 +6,12 @@ import { makeDirectory } from '../../directories.ts';
 import { describeError, UserError } from '../../errors.ts';
 import { tryLock } from '../../process/libc.ts';
 import { SECOND } from '../../text/duration.ts';
-import { originOf, plainSpaces } from '../origin.ts';
+import { originOf } from '../origin.ts';
 import { pacer } from '../pace.ts';
 import { tryRecord } from '../read.ts';
-import type { FoundFile } from '../scan.ts';
 import type { Location } from '../sources.ts';
 import { tally } from '../tally.ts';
+import { teamsOf } from '../teams.ts';
 import type { Progress } from '../types.ts';
 import { type Manifest, saveManifest } from './manifest.ts';
 import { type Snapshot, type Survey, stillCurrent, survey } from './survey.ts';
@@ -103,8 +103,11 @@ async function takeIn(index: string, found: Survey, writer: IndexWriter, options
     const kills = record.killData.length;
     const spare = previous !== undefined && previous.path === file.twin && previous.kills >= kills;
     previous = { path: file.path, kills };
-    const named: FoundFile = { ...file, lobby: file.lobby && plainSpaces(file.lobby) };
-    await writer.add({ found: named, record, origin: originOf(file.path, record), players: tally(record), spare });
+    const teams = teamsOf(record);
+    await writer.add(
+      file,
+      spare ? undefined : { record, teams, origin: originOf(file.path, record), players: tally(record, teams) },
+    );
     if (Date.now() < checkpoint) continue;
     await save(unfinished);
     checkpoint = Date.now() + CHECKPOINT;

@@ -1,140 +1,172 @@
 import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { DuckDBAppender, DuckDBConnection } from '@duckdb/node-api';
-import { literal, parquet, queryOn } from '../database.ts';
-import type { Manifest, Part, Segment } from './manifest.ts';
-import { appendRow, definition, FILES, type FileRow, KILLS, TALLIES } from './tables.ts';
+import type { DuckDBConnection } from '@duckdb/node-api';
+import { literal, parquet, type Query, queryOn } from '../database.ts';
+import type { FoundFile } from '../scan.ts';
+import { killKind } from '../tally.ts';
+import type { Catalogue, Manifest, Part, Segment } from './manifest.ts';
+import { Sheet } from './sheet.ts';
+import { type Contents, FILES, type FileRow, KILLS, type KillRow, TALLIES, type TallyRow } from './tables.ts';
 
 /** Kills held in memory before they go to a file. */
 const SEGMENT_ROWS = 100_000;
 /** A running ring adds a segment for each match. This many small ones are merged. */
 const MOST_SMALL_SEGMENTS = 8;
+/** Files in the newer catalogue before it joins the older. */
+const MOST_RECENT_FILES = 2000;
 
 /**
- * One row a match. A copy that has lost its lobby's name takes it from another copy, and the copy with the most
- * kills stands for them all, a full one before a clean one.
+ * One row a match. A copy that has lost its lobby's name takes it from another copy or from its directory, and the
+ * copy with the most kills stands for them all, a full one before a clean one. Shared links depend on the id.
  */
 const CHOOSE_MATCHES = `
-  WITH named AS (
-    SELECT file, identity, kills, clean, partial, path,
-      coalesce(lobby, min(lobby) OVER (PARTITION BY identity, folder), assumed_lobby,
-        min(coalesce(lobby, assumed_lobby)) OVER (PARTITION BY identity)) AS lobby
-    FROM files WHERE NOT spare
+  WITH told AS (
+    SELECT file, ring, identity, kills, clean, partial, path, assumed_lobby, first_lobby,
+      coalesce(lobby, min(lobby) OVER (PARTITION BY identity, folder)) AS own,
+      min(coalesce(lobby, first_lobby)) OVER (PARTITION BY identity, ring) AS elsewhere
+    FROM files WHERE identity IS NOT NULL
   ), chosen AS (
-    SELECT file, lobby FROM named
-    QUALIFY row_number() OVER (PARTITION BY identity, lobby ORDER BY kills DESC, clean, partial, path) = 1
+    SELECT file, coalesce(own, first_lobby, elsewhere, '') AS played_in,
+      coalesce(own, assumed_lobby, first_lobby, elsewhere) AS lobby
+    FROM told
+    QUALIFY row_number() OVER (PARTITION BY identity, ring, played_in ORDER BY kills DESC, clean, partial, path) = 1
   )
-  SELECT left(sha256(identity || coalesce(chosen.lobby, '')), 12) AS id, chosen.lobby,
-    files.* EXCLUDE (lobby, assumed_lobby, folder, stamp, spare, identity)
+  SELECT left(sha256(identity || played_in), 12) AS id, chosen.lobby,
+    files.* EXCLUDE (lobby, assumed_lobby, first_lobby, folder, stamp, identity)
   FROM chosen JOIN files USING (file)`;
 
-export type Contents = Pick<Manifest, 'files' | 'matches' | 'fileCount' | 'nextFile' | 'segments'>;
+type Tables = Pick<Manifest, 'catalogues' | 'nextFile' | 'segments'>;
 
 /** Adds to the index and removes from it. Nobody sees the result until a manifest names it. */
 export class IndexWriter {
-  readonly #connection: DuckDBConnection;
+  readonly #query: Query;
   readonly #index: string;
-  readonly #appenders: Record<'files' | 'kills' | 'tallies', DuckDBAppender>;
+  readonly #files: Sheet<FileRow>;
+  readonly #kills: Sheet<KillRow>;
+  readonly #tallies: Sheet<TallyRow>;
+  /** The catalogue that is left as it is, for as long as nothing touches a match in it. The rest is in `files`. */
+  #older: Catalogue | undefined;
   #segments: Segment[];
   #firstFile: number;
   #nextFile: number;
   #rows = 0;
 
-  static async open(connection: DuckDBConnection, index: string, before: Contents | undefined): Promise<IndexWriter> {
-    await connection.run(`
-      CREATE TEMP TABLE files ${definition(FILES)};
-      CREATE TEMP TABLE kills ${definition(KILLS)};
-      CREATE TEMP TABLE tallies ${definition(TALLIES)}`);
-    if (before) await connection.run(`INSERT INTO files FROM ${parquet([join(index, before.files.name)])}`);
-    const appenders = {
-      files: await connection.createAppender('files'),
-      kills: await connection.createAppender('kills'),
-      tallies: await connection.createAppender('tallies'),
-    };
-    return new IndexWriter(connection, index, appenders, before);
+  static async open(connection: DuckDBConnection, index: string, before: Tables | undefined): Promise<IndexWriter> {
+    const writer = new IndexWriter(connection, index, before);
+    for (const sheet of [writer.#files, writer.#kills, writer.#tallies]) await sheet.reset();
+    await writer.#load(before?.catalogues[1]);
+    return writer;
   }
 
-  private constructor(
-    connection: DuckDBConnection,
-    index: string,
-    appenders: Record<'files' | 'kills' | 'tallies', DuckDBAppender>,
-    before: Contents | undefined,
-  ) {
-    this.#connection = connection;
+  private constructor(connection: DuckDBConnection, index: string, before: Tables | undefined) {
+    this.#query = queryOn(connection);
     this.#index = index;
-    this.#appenders = appenders;
+    this.#files = new Sheet(connection, 'files', FILES);
+    this.#kills = new Sheet(connection, 'kills', KILLS);
+    this.#tallies = new Sheet(connection, 'tallies', TALLIES);
+    this.#older = before?.catalogues[0];
     this.#segments = [...(before?.segments ?? [])];
     this.#nextFile = before?.nextFile ?? 0;
     this.#firstFile = this.#nextFile;
   }
 
-  /** The files already taken in from some directories. */
+  /** The files already taken in from some folders. */
   known(folders: readonly string[]): Promise<{ file: number; path: string; stamp: string }[]> {
-    return queryOn(this.#connection)(
-      `SELECT file, path, stamp FROM files WHERE folder IN (SELECT unnest(from_json($folders, '["VARCHAR"]')))`,
+    return this.#query(
+      `SELECT file, path, stamp FROM ${this.#allFiles}
+       WHERE folder IN (SELECT unnest(from_json($folders, '["VARCHAR"]')))`,
       { folders: JSON.stringify(folders) },
     );
   }
 
   async remove(files: readonly number[]): Promise<void> {
-    await this.#connection.run(`DELETE FROM files WHERE file IN (SELECT unnest(from_json($files, '["INTEGER"]')))`, {
+    if (files.length === 0) return;
+    if (files.some((file) => file < (this.#older?.end ?? 0))) await this.#loadOlder();
+    await this.#query(`DELETE FROM files WHERE file IN (SELECT unnest(from_json($files, '["INTEGER"]')))`, {
       files: JSON.stringify(files),
     });
   }
 
-  async add(row: FileRow): Promise<void> {
+  async add(found: FoundFile, contents: Contents | undefined): Promise<void> {
     const file = this.#nextFile++;
-    appendRow(this.#appenders.files, FILES, file, row);
-    if (row.spare) return;
-    for (const [index, kill] of row.record.killData.entries()) {
-      appendRow(this.#appenders.kills, KILLS, file, { kill, number: index + 1 });
-    }
+    this.#files.add({ file, found, contents });
+    if (!contents) return;
+    const { record, players } = contents;
+    record.killData.forEach((kill, index) => {
+      this.#kills.add({ file, index, kill, kind: killKind(kill, record), contents });
+    });
     const seen = new Set<string>();
     const first = (key: string): boolean => !seen.has(key) && Boolean(seen.add(key));
-    for (const player of row.players) {
+    for (const player of players) {
       const firstOfName = first(`name ${player.bot} ${player.name}`);
       const firstOfId = first(`id ${player.bot} ${player.id ?? player.name}`);
-      appendRow(this.#appenders.tallies, TALLIES, file, { player, firstOfName, firstOfId });
+      this.#tallies.add({ file, player, firstOfName, firstOfId });
     }
-    this.#rows += row.record.killData.length;
+    this.#rows += record.killData.length;
     if (this.#rows >= SEGMENT_ROWS) await this.#flush();
   }
 
-  async commit(): Promise<Contents> {
+  async commit(): Promise<Tables> {
     await this.#flush();
-    const query = queryOn(this.#connection);
-    const used = await query<{ first: number }>(
+    if (this.#older && (await this.#mustJoin(this.#older))) await this.#loadOlder();
+    if (!this.#older) await this.#dropUnused();
+    await this.#mergeSmall();
+    const [total] = await this.#query<{ count: number }>('SELECT count(*) AS count FROM files');
+    const [files, matches] = [await this.#write('FROM files'), await this.#write(CHOOSE_MATCHES)];
+    const newer = { files, matches, count: total?.count ?? 0, end: this.#nextFile };
+    const catalogues = this.#older ? [this.#older, newer] : [newer];
+    return { catalogues, nextFile: this.#nextFile, segments: [...this.#segments] };
+  }
+
+  close(): void {
+    for (const sheet of [this.#files, this.#kills, this.#tallies]) sheet.close();
+  }
+
+  #read(...parts: Part[]): string {
+    return parquet(parts.map(({ name }) => join(this.#index, name)));
+  }
+
+  get #allFiles(): string {
+    return this.#older ? `(FROM files UNION ALL FROM ${this.#read(this.#older.files)})` : 'files';
+  }
+
+  async #load(catalogue: Catalogue | undefined): Promise<void> {
+    if (catalogue) await this.#query(`INSERT INTO files FROM ${this.#read(catalogue.files)}`);
+  }
+
+  async #loadOlder(): Promise<void> {
+    await this.#load(this.#older);
+    this.#older = undefined;
+  }
+
+  /** All copies of a match must be in one catalogue, for one of them to be chosen. */
+  async #mustJoin(older: Catalogue): Promise<boolean> {
+    if (this.#nextFile - older.end > MOST_RECENT_FILES) return true;
+    const copies = await this.#query(
+      `SELECT 1 FROM ${this.#read(older.files)} SEMI JOIN files USING (identity) LIMIT 1`,
+    );
+    return copies.length > 0;
+  }
+
+  async #flush(): Promise<void> {
+    if (this.#firstFile === this.#nextFile && this.#segments.length > 0) return;
+    for (const sheet of [this.#files, this.#kills, this.#tallies]) sheet.flush();
+    const [kills, tallies] = [await this.#write('FROM kills'), await this.#write('FROM tallies')];
+    this.#segments.push({ first: this.#firstFile, rows: this.#rows, kills, tallies });
+    this.#firstFile = this.#nextFile;
+    this.#rows = 0;
+    for (const sheet of [this.#kills, this.#tallies]) await sheet.reset();
+  }
+
+  async #dropUnused(): Promise<void> {
+    const used = await this.#query<{ first: number }>(
       `SELECT DISTINCT first FROM files ASOF JOIN (SELECT unnest([${this.#segments.map(({ first }) => first)}]) AS first)
        ON file >= first`,
     );
     // The newest stays even if it is empty, so that the tables always have their columns.
     const newest = this.#segments.at(-1);
     this.#segments = this.#segments.filter((each) => each === newest || used.some(({ first }) => first === each.first));
-    await this.#mergeSmall();
-    const [total] = await query<{ count: number }>('SELECT count(*) AS count FROM files');
-    return {
-      files: await this.#write('FROM files'),
-      matches: await this.#write(CHOOSE_MATCHES),
-      fileCount: total?.count ?? 0,
-      nextFile: this.#nextFile,
-      segments: [...this.#segments],
-    };
-  }
-
-  async #flush(): Promise<void> {
-    if (this.#firstFile === this.#nextFile && this.#segments.length > 0) return;
-    for (const appender of Object.values(this.#appenders)) appender.flushSync();
-    const [kills, tallies] = [await this.#write('FROM kills'), await this.#write('FROM tallies')];
-    this.#segments.push({ first: this.#firstFile, rows: this.#rows, kills, tallies });
-    this.#firstFile = this.#nextFile;
-    this.#rows = 0;
-    // Emptying a table would keep its memory.
-    for (const name of ['kills', 'tallies'] as const) {
-      this.#appenders[name].closeSync();
-      await this.#connection.run(`CREATE OR REPLACE TEMP TABLE ${name} AS FROM ${name} LIMIT 0`);
-      this.#appenders[name] = await this.#connection.createAppender(name);
-    }
   }
 
   async #mergeSmall(): Promise<void> {
@@ -142,9 +174,7 @@ export class IndexWriter {
     const small = this.#segments.slice(start);
     if (!small[0] || small.length < MOST_SMALL_SEGMENTS) return;
     const merge = (table: 'kills' | 'tallies'): Promise<Part> =>
-      this.#write(
-        `FROM ${parquet(small.map((each) => join(this.#index, each[table].name)))} SEMI JOIN files USING (file)`,
-      );
+      this.#write(`FROM ${this.#read(...small.map((each) => each[table]))} SEMI JOIN ${this.#allFiles} USING (file)`);
     const rows = small.reduce((sum, each) => sum + each.rows, 0);
     const merged = { first: small[0].first, rows, kills: await merge('kills'), tallies: await merge('tallies') };
     this.#segments.splice(start, small.length, merged);
@@ -153,11 +183,7 @@ export class IndexWriter {
   async #write(query: string): Promise<Part> {
     const name = `${randomUUID()}.parquet`;
     const path = join(this.#index, name);
-    await this.#connection.run(`COPY (${query}) TO ${literal(path)} (FORMAT parquet, ROW_GROUP_SIZE 60000)`);
+    await this.#query(`COPY (${query}) TO ${literal(path)} (FORMAT parquet, ROW_GROUP_SIZE 60000)`);
     return { name, size: statSync(path).size };
-  }
-
-  close(): void {
-    for (const appender of Object.values(this.#appenders)) appender.closeSync();
   }
 }

@@ -1,13 +1,18 @@
 import type { MatchRow } from '../types.ts';
 import { limitTo, type Scope } from './scope.ts';
 
-export const MATCH_ROW = `id, strftime(epoch_ms(ms::BIGINT), '%Y-%m-%dT%H:%M:%SZ') AS time, lobby, game, arena,
-  team0_score AS team0Score, team1_score AS team1Score, kills, humans, bots, round(seconds, 1) AS seconds, partial`;
+export function matchRow({ place }: Scope): string {
+  return `id, strftime(epoch_ms(ms::BIGINT), '%Y-%m-%dT%H:%M:%SZ') AS time, ${place}, game, arena,
+    team0_score AS team0Score, team1_score AS team1Score, kills, humans, bots, round(seconds, 1) AS seconds, partial`;
+}
 
-export const NEWEST_FIRST = 'ORDER BY ms DESC NULLS LAST, id';
+/** Undated matches count as the oldest, and keep the order of their log. */
+const AGE = ['ms', 'sequence', 'written', 'inode'];
+export const NEWEST_FIRST = `ORDER BY ${AGE.map((column) => `${column} DESC NULLS LAST`).join(', ')}, id`;
+export const OLDEST_FIRST = `ORDER BY ${AGE.map((column) => `${column} NULLS FIRST`).join(', ')}, id`;
 
-export function listMatches({ query, matches }: Scope, limit?: number, offset?: number): Promise<MatchRow[]> {
-  return query(`SELECT ${MATCH_ROW} FROM ${matches} ${NEWEST_FIRST} ${limitTo(limit, offset)}`);
+export function listMatches(scope: Scope, limit?: number, offset?: number): Promise<MatchRow[]> {
+  return scope.query(`SELECT ${matchRow(scope)} FROM ${scope.matches} ${NEWEST_FIRST} ${limitTo(limit, offset)}`);
 }
 
 export async function countMatches({ query, matches }: Scope): Promise<number> {

@@ -1,7 +1,10 @@
 import { join } from 'node:path';
-import { type Parameters, parquet, type Query } from '../database.ts';
-import type { Manifest } from '../index/manifest.ts';
+import { parquet, type Query } from '../database.ts';
+import type { Part } from '../index/manifest.ts';
+import type { Snapshot } from '../index/survey.ts';
+import type { Location } from '../sources.ts';
 import type { Filter } from '../types.ts';
+import type { VisitRow } from '../visits.ts';
 
 /** The index at one moment, and the matches in it that a filter picks. The tables are SQL to put after FROM. */
 export interface Scope {
@@ -10,35 +13,85 @@ export interface Scope {
   /** Of every file ever taken in: join them to `matches` on `file`. */
   kills: string;
   tallies: string;
-  parameters: Parameters;
+  /** The columns that say where a match was played. */
+  place: string;
+  /** The players' names that a name stands for. None if it is an id. */
+  players(name: string): Promise<string[]>;
 }
 
-/** SQL that holds when a column has a parameter's text, whatever its case and whichever kind of space it has. */
-export function sameText(column: string, parameter: string): string {
-  const fold = (value: string): string => `lower(nfc_normalize(replace(${value}, chr(160), ' ')))`;
-  return `${fold(column)} = ${fold(`$${parameter}::VARCHAR`)}`;
+/** A name without what people do not type alike: its case, and its kind of space. */
+function fold(name: string): string {
+  return name.replaceAll('\u00a0', ' ').normalize().toLowerCase();
 }
 
-export function scopeOf(query: Query, index: string, manifest: Manifest, filter: Filter): Scope {
-  const segments = (table: 'kills' | 'tallies'): string =>
-    parquet(manifest.segments.map((segment) => join(index, segment[table].name)));
-  const tests: Record<keyof Filter, string> = {
-    since: 'ms >= $since::VARCHAR::DOUBLE',
-    until: 'ms < $until::VARCHAR::DOUBLE',
-    lobby: sameText('lobby', 'lobby'),
-    arena: sameText('arena', 'arena'),
-    player: `file IN (SELECT file FROM ${segments('tallies')} WHERE ${sameText('name', 'player')} OR player_id = $player)`,
+/** The name itself if it is among `names`, and otherwise those that differ from it only as `fold` allows. */
+export function meantBy(wanted: string, names: readonly string[]): string[] {
+  return names.includes(wanted) ? [wanted] : names.filter((name) => fold(name) === fold(wanted)).sort();
+}
+
+/** SQL that holds when a column is in a parameter, which is a JSON list of texts. */
+export function among(column: string, parameter: string): string {
+  return `${column} IN (SELECT unnest(from_json($${parameter}::VARCHAR, '["VARCHAR"]')))`;
+}
+
+export async function scopeOf(
+  query: Query,
+  { index, manifest, sources }: Snapshot & Location,
+  filter: Filter,
+): Promise<Scope> {
+  const read = (parts: Part[]): string => parquet(parts.map(({ name }) => join(index, name)));
+  const all = read(manifest.catalogues.map(({ matches }) => matches));
+  const tallies = read(manifest.segments.map((segment) => segment.tallies));
+  const lookUp = async (wanted: string, select: string): Promise<string[]> => {
+    const rows = await query<{ name: string }>(`SELECT DISTINCT name FROM (${select}) WHERE name IS NOT NULL`);
+    return meantBy(
+      wanted,
+      rows.map(({ name }) => name),
+    );
   };
-  const given = (['since', 'until', 'lobby', 'arena', 'player'] as const).filter((key) => filter[key] !== undefined);
-  const where = given.map((key) => tests[key]).join(' AND ') || 'true';
-  const parameters = Object.fromEntries(given.map((key) => [key, String(filter[key])]));
+  const players = (name: string): Promise<string[]> =>
+    lookUp(name, `SELECT name FROM ${tallies} WHERE file IN (SELECT file FROM ${all})`);
+
+  const tests = ['true'];
+  const parameters: Record<string, string> = {};
+  const test = (sql: string, values: Record<string, string>): void => {
+    tests.push(sql);
+    Object.assign(parameters, values);
+  };
+  const { since, until, player } = filter;
+  if (since !== undefined) test('ms >= $since::VARCHAR::DOUBLE', { since: String(since) });
+  if (until !== undefined) test('ms < $until::VARCHAR::DOUBLE', { until: String(until) });
+  for (const key of ['lobby', 'arena'] as const) {
+    const wanted = filter[key];
+    if (wanted === undefined) continue;
+    test(among(key, key), { [key]: JSON.stringify(await lookUp(wanted, `SELECT ${key} AS name FROM ${all}`)) });
+  }
+  if (player !== undefined) {
+    const sql = `file IN (SELECT file FROM ${tallies} WHERE ${among('name', 'players')} OR player_id = $player)`;
+    test(sql, { player, players: JSON.stringify(await players(player)) });
+  }
   return {
     query: (sql, more) => query(sql, { ...parameters, ...more }),
-    matches: `(FROM ${parquet([join(index, manifest.matches.name)])} WHERE ${where})`,
-    kills: segments('kills'),
-    tallies: segments('tallies'),
-    parameters,
+    matches: `(FROM ${all} WHERE ${tests.join(' AND ')})`,
+    kills: read(manifest.segments.map((segment) => segment.kills)),
+    tallies,
+    place: sources.some(({ ring }) => ring !== undefined) ? 'ring, lobby' : 'lobby',
+    players,
   };
+}
+
+/** The visits that a filter picks. A visit has no arena, and its time is its start. */
+export function pickVisits(visits: readonly VisitRow[], filter: Filter): VisitRow[] {
+  const { since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY } = filter;
+  const named = (wanted: string | undefined, get: (visit: VisitRow) => string | null | undefined) => {
+    if (wanted === undefined) return () => true;
+    const names = meantBy(wanted, [...new Set(visits.flatMap((visit) => get(visit) ?? []))]);
+    return (visit: VisitRow) => names.some((name) => name === get(visit));
+  };
+  return visits
+    .filter(({ joined }) => filter.arena === undefined && joined >= since && joined < until)
+    .filter(named(filter.lobby, ({ lobby }) => lobby))
+    .filter(named(filter.player, ({ name }) => name));
 }
 
 /** A LIMIT clause. No limit, or 0, gives every row. */

@@ -3,17 +3,18 @@ import { quote } from '../../text/terminal.ts';
 import { tryRecord } from '../read.ts';
 import { rounds, scoreboard } from '../summary.ts';
 import type { MatchDetail, MatchRow } from '../types.ts';
-import { MATCH_ROW, NEWEST_FIRST } from './list.ts';
+import { matchRow, NEWEST_FIRST } from './list.ts';
 import type { Scope } from './scope.ts';
 
 /** `id` may be the start of one, or "last". */
 export async function showMatch(scope: Scope, id: string, anonymous: boolean): Promise<MatchDetail | undefined> {
   const [found, other] = await scope.query<MatchRow & { path: string }>(
-    `SELECT ${MATCH_ROW}, path FROM ${scope.matches} WHERE starts_with(id, $id) ${NEWEST_FIRST} LIMIT 2`,
+    `SELECT ${matchRow(scope)}, path FROM ${scope.matches} WHERE starts_with(id, $id) ${NEWEST_FIRST} LIMIT 2`,
     { id: id === 'last' ? '' : id.toLowerCase() },
   );
   if (!found) return undefined;
-  if (other && id !== 'last') {
+  // One log, imported into two rings of a host, gives one id twice.
+  if (other && other.id !== found.id && id !== 'last') {
     throw new UserError(`${quote(id)} could be ${found.id} or ${other.id}; give more of the id`);
   }
   const record = tryRecord(found.path);

@@ -1,15 +1,11 @@
 import type { Activity, HourRow } from '../../../matches/types.ts';
-import { plural } from '../../../text/terminal.ts';
+import { countPlay, describePlay } from '../../../matches/words.ts';
 import { Await, useFetched } from '../fetched.tsx';
-import { number } from '../format.ts';
 import { Choice, Empty, Heading, Panel } from '../parts.tsx';
 import { amend, go, link } from '../route.ts';
 import { site } from '../site.ts';
 import { Filters, filterQuery, isFiltered, NoMatches, type ViewProps } from './filters.tsx';
 import { WITH_BOTS } from './players.tsx';
-
-/** With fewer, one odd evening would decide the windows. */
-const ENOUGH_DAYS = 14;
 
 export function ActivityView({ route, edition }: ViewProps) {
   const timezone = route.query.get('timezone') ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -17,7 +13,10 @@ export function ActivityView({ route, edition }: ViewProps) {
   const fetched = useFetched<Activity>(link('data/activity', { ...filterQuery(route), timezone, bots }), edition);
   return (
     <>
-      <Heading title="Activity" note="Matches by the hour of the week in which they started.">
+      <Heading
+        title="Activity"
+        note={`${site.public ? 'Matches' : 'Matches and visits'} by the hour of the week in which they started.`}
+      >
         <Choice route={route} name="bots" label="Whose matches to count" options={WITH_BOTS} />
       </Heading>
       <Filters route={route} edition={edition}>
@@ -32,14 +31,13 @@ export function ActivityView({ route, edition }: ViewProps) {
       </Filters>
       <Await the={fetched}>
         {(activity) => {
-          if (activity.matches === 0 && isFiltered(route)) return <NoMatches route={route} />;
-          if (activity.matches === 0) {
+          if (activity.days === 0 && isFiltered(route)) return <NoMatches route={route} />;
+          if (activity.days === 0) {
             return <Empty title="No activity yet">This fills in as people play. Undated matches are left out.</Empty>;
           }
-          const span = `${number(activity.matches)} ${activity.matches === 1 ? 'match' : 'matches'} in ${plural(activity.days, 'day')}`;
           return (
             <div class="stack">
-              <Panel title="The week" aside={<span class="hint">{span}</span>}>
+              <Panel title="The week" aside={<span class="hint">{describePlay(activity)}</span>}>
                 <Week hours={activity.hours} />
               </Panel>
               {!site.public && !isFiltered(route) && <Downtime {...activity} />}
@@ -53,12 +51,13 @@ export function ActivityView({ route, edition }: ViewProps) {
 
 /** A grid that the style sheet turns on its side for a phone. */
 function Week({ hours }: { hours: HourRow[] }) {
-  const peak = hours.reduce((best, row) => (row.matches > best.matches ? row : best));
+  const play = ({ matches, visits = 0 }: HourRow): number => matches + visits;
+  const peak = hours.reduce((best, row) => (play(row) > play(best) ? row : best));
   const name = ({ day, hour }: HourRow): string => `${day} ${String(hour).padStart(2, '0')}:00`;
   const days = [...new Set(hours.map(({ day }) => day))];
   return (
     <>
-      <table class="week" aria-label="Matches by day and hour">
+      <table class="week" aria-label="Play by day and hour">
         <thead>
           <tr>
             <td />
@@ -78,10 +77,10 @@ function Week({ hours }: { hours: HourRow[] }) {
                 .map((row) => (
                   <td
                     key={row.hour}
-                    class={`level${Math.ceil((5 * row.matches) / peak.matches)}`}
-                    title={`${name(row)}: ${plural(row.matches, 'match', 'matches')}`}
+                    class={`level${Math.ceil((5 * play(row)) / play(peak))}`}
+                    title={`${name(row)}: ${countPlay(row)}`}
                   >
-                    {row.matches || ''}
+                    {play(row) || ''}
                   </td>
                 ))}
             </tr>
@@ -89,19 +88,18 @@ function Week({ hours }: { hours: HourRow[] }) {
         </tbody>
       </table>
       <p class="hint">
-        The busiest hour is {name(peak)}, with {plural(peak.matches, 'match', 'matches')}.
+        The busiest hour is {name(peak)}, with {countPlay(peak)}.
       </p>
     </>
   );
 }
 
-function Downtime({ timezone, days, downtime }: Activity) {
+function Downtime({ timezone, doubt, downtime }: Activity) {
   const windows = downtime.map((window) => `  "${window}",\n`).join('');
   return (
     <Panel title="Quiet hours">
-      {days < ENOUGH_DAYS && <p class="hint">It takes {ENOUGH_DAYS} days of matches to tell which hours are quiet.</p>}
-      {days >= ENOUGH_DAYS && downtime.length === 0 && <p class="hint">No stretch of the week is quiet for long.</p>}
-      {days >= ENOUGH_DAYS && downtime.length > 0 && (
+      {downtime.length === 0 && <p class="hint">{doubt ?? 'No stretch of the week is quiet for long.'}</p>}
+      {downtime.length > 0 && (
         <>
           <p class="hint">
             To rest the ring while almost nobody plays, paste this into <code>lobbyring.toml</code>.

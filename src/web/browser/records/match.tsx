@@ -49,7 +49,7 @@ function Match({ match }: { match: MatchDetail }) {
           </div>
         )}
         <Panel title="Timeline">
-          <Timeline rounds={match.rounds} />
+          {match.rounds.length > 0 ? <Timeline rounds={match.rounds} /> : <p class="hint">Nobody was killed.</p>}
         </Panel>
         {match.path && (
           <p class="hint">
@@ -63,6 +63,8 @@ function Match({ match }: { match: MatchDetail }) {
 
 function Scoreboard({ team, alone, all }: { team: number | null; alone: boolean; all: ScoreboardRow[] }) {
   const title = team !== null ? `Team ${team}` : alone ? 'Scoreboard' : 'No team';
+  const ifAny = (title: string, key: 'headshots' | 'teamKills' | 'suicides' | 'worldDeaths') =>
+    all.some((row) => row[key] > 0) && { title, kind: 'figure extra', cell: (row: ScoreboardRow) => row[key] };
   return (
     <section class={`panel flush team ${teamTone(team)}`}>
       <Table
@@ -79,12 +81,10 @@ function Scoreboard({ team, alone, all }: { team: number | null; alone: boolean;
           all.some(({ score }) => score !== null) && { title: 'Score', kind: 'figure', cell: (row) => row.score },
           { title: 'Kills', kind: 'figure', cell: (row) => row.kills },
           { title: 'Deaths', kind: 'figure', cell: (row) => row.deaths },
-          all.some((row) => row.suicides) && { title: 'Suicides', kind: 'figure extra', cell: (row) => row.suicides },
-          all.some((row) => row.worldDeaths) && {
-            title: 'World',
-            kind: 'figure extra',
-            cell: (row) => row.worldDeaths,
-          },
+          ifAny('Headshots', 'headshots'),
+          ifAny('Team kills', 'teamKills'),
+          ifAny('Suicides', 'suicides'),
+          ifAny('World', 'worldDeaths'),
         ]}
       />
     </section>
