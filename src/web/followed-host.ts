@@ -77,19 +77,24 @@ export class FollowedHost extends EventEmitter<{
     this.#watch();
   }
 
-  /** The config's files, the profiles beside them, and the notes in which `up` says what it runs. */
   #watch(): void {
-    const { file, path, rings, broken } = this.config;
-    const configs = [file, path, ...[...rings, ...broken].map((ring) => ring.path)];
-    const files = [...configs, ...configs.map(noteBeside), ...rings.map(({ dir }) => noteInside(dir))];
-    const targets = [...new Set(files)].map((each) => ({
-      path: dirname(each),
-      accepts: (name: string) => name === basename(each) || name.endsWith('.toml'),
+    const targets = [...new Set(filesOf(this.config))].map((file) => ({
+      path: dirname(file),
+      // A ring's own profile is mostly beside its config.
+      accepts: (name: string) => name === basename(file) || name.endsWith('.toml'),
     }));
     const old = this.#watcher;
     this.#watcher = new Watcher(targets, () => this.#reload());
     old?.close();
   }
+}
+
+/** The files that say what runs. */
+function filesOf({ file, path, runner, rings, broken }: Host): string[] {
+  // The originals may be closed to the service's account, and a watch that is refused turns into polling.
+  if (runner?.kind === 'systemd') return [path, ...rings.map((ring) => ring.path)];
+  const configs = [file, ...[...rings, ...broken].map(({ path }) => path)];
+  return [...configs, ...configs.map(noteBeside), ...rings.map(({ dir }) => noteInside(dir))];
 }
 
 function complaints({ warnings, broken }: Host): string[] {

@@ -84,9 +84,10 @@ export class Notifier {
     try {
       const written = unlessMissing(() => statSync(path).mtimeMs) ?? 0;
       const untold = outboxes.filter((outbox) => outbox.lacks(key, written));
-      if (untold.length === 0) return;
+      const match = untold.length > 0 ? readResult(path) : undefined;
+      if (!match) return;
       const session = status.lobbies.find((each) => each.lobby === id)?.name ?? lobby.session;
-      const news = { event: 'match', lobby: id, name: session, match: readResult(path) } as const;
+      const news = { event: 'match', lobby: id, name: session, match } as const;
       for (const outbox of untold) outbox.addMatch(key, written, status.game, news);
     } catch (error) {
       this.#log(`webhooks: not announced: ${describeError(error)}`);

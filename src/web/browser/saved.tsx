@@ -1,4 +1,3 @@
-import { useState } from 'preact/hooks';
 import { formatTime } from '../../text/time.ts';
 import { combine, type Savings, timeIn, timeRun, timeSaved, USES, type Usage, type Use } from '../history/usage.ts';
 import { Await, useFetched } from './fetched.tsx';
@@ -9,7 +8,7 @@ import { type Column, Table } from './records/table.tsx';
 import { link, type Route } from './route.ts';
 
 const PERIODS: [string, string][] = [
-  ['24h', '24 hours'],
+  ['24h', '24 h'],
   ['7d', '7 days'],
   ['30d', '30 days'],
 ];
@@ -18,9 +17,10 @@ const LOOKS: Record<Use, [tone: string, label: string]> = {
   empty: ['amber', 'Running empty'],
   frozen: ['violet', 'Frozen'],
   asleep: ['green', 'Asleep'],
-  spare: ['grey', 'Not needed'],
+  spare: ['grey', 'Off, not needed'],
   out: ['red', 'Out of service'],
 };
+/** With more, the table waits until it is asked for. */
 const MOST_ROWS = 8;
 const REFRESH = 10_000;
 
@@ -55,48 +55,57 @@ function hours(ms: number): string {
 }
 
 function Figures({ since, rows, cpu, of, nameOf }: Savings & Pick<Props, 'of' | 'nameOf'>) {
-  const [all, showAll] = useState(false);
   const sum = combine(rows.map(({ usage }) => usage));
   const [ran, saved] = [timeRun(sum), timeSaved(sum)];
   if (since === null || ran + saved === 0) return <p class="loading">No lobby has been seen in service yet.</p>;
-  const figure = (title: string, uses: Use[], kind = 'figure'): Column<Savings['rows'][number]> => ({
-    title,
-    kind,
-    cell: ({ usage }) => (timeIn(usage, uses) > 0 ? hours(timeIn(usage, uses)) : undefined),
-  });
+  const table = <Breakdown rows={rows} of={of} nameOf={nameOf} />;
   return (
     <>
       <p class="verdict">
-        <b>{Math.floor((100 * saved) / (ran + saved))}% less running.</b> Games ran for {hours(ran)}, where every lobby
-        running all the time would have made it {hours(ran + saved)}.
+        <b>{saved > 0 ? `${Math.floor((100 * saved) / (ran + saved))}% less running.` : 'Nothing yet.'}</b> Games ran
+        for {hours(ran)}, where every lobby running all the time would have made it {hours(ran + saved)}.
         {cpu !== null &&
           cpu >= 1 &&
           ` At the rate measured in empty games, that spared ${hours(cpu * 1000)} of CPU time.`}
       </p>
+      <Shares usage={sum} />
       <Legend entries={USES.filter((use) => sum[use]).map((use) => LOOKS[use])} />
-      <Table
-        label="What was saved"
-        rows={all ? rows : rows.slice(0, MOST_ROWS)}
-        columns={[
-          { title: of, cell: ({ name }) => <bdi>{nameOf(name)}</bdi> },
-          { title: 'Share of time', kind: 'extra share', cell: ({ usage }) => <Shares usage={usage} /> },
-          figure('Ran', ['played', 'empty']),
-          figure('Played', ['played']),
-          figure('Slept', ['asleep', 'frozen']),
-          figure('Not needed', ['spare']),
-          figure('Observed', [...USES], 'figure extra'),
-        ]}
-      />
-      {!all && rows.length > MOST_ROWS && (
-        <button type="button" class="button" onClick={() => showAll(true)}>
-          Show all {rows.length}
-        </button>
+      {rows.length <= MOST_ROWS ? (
+        table
+      ) : (
+        <details>
+          <summary>Show all {rows.length}</summary>
+          {table}
+        </details>
       )}
       <p class="hint">
         Since {moment(formatTime(since))}. Only time that was observed counts, and a lobby that was down or had failed
         saved nothing.
       </p>
     </>
+  );
+}
+
+function Breakdown({ rows, of, nameOf }: Pick<Savings & Props, 'rows' | 'of' | 'nameOf'>) {
+  const figure = (title: string, uses: Use[], kind = 'figure'): Column<Savings['rows'][number]> => ({
+    title,
+    kind,
+    cell: ({ usage }) => (timeIn(usage, uses) > 0 ? hours(timeIn(usage, uses)) : undefined),
+  });
+  return (
+    <Table
+      label="What was saved"
+      rows={rows}
+      columns={[
+        { title: of, cell: ({ name }) => <bdi>{nameOf(name)}</bdi> },
+        { title: 'Share of time', kind: 'extra share', cell: ({ usage }) => <Shares usage={usage} /> },
+        figure('Ran', ['played', 'empty']),
+        figure('Played', ['played']),
+        figure('Slept', ['asleep', 'frozen']),
+        figure('Off', ['spare']),
+        figure('Observed', [...USES], 'figure extra'),
+      ]}
+    />
   );
 }
 

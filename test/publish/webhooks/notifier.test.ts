@@ -29,11 +29,12 @@ function record(dir, day, offset = 1, fields = {}) {
   utimesSync(path, new Date(), new Date(Date.now() + offset * 1000));
 }
 
-test('each match is announced once: none from before, none again, and none missed while down', async () => {
+test('each match is announced once: none from before or imported, none again, and none missed while down', async () => {
   const target = await receiver();
   const { dir } = puppetRing(1, hook(target));
   record(dir, 1, -60);
   const first = notifier(dir);
+  record(dir, 1, 1, { '@timestamp': '2023-01-01T20:00:00Z', imported: true });
   record(dir, 2);
   first.look();
   await until(() => target.requests.length === 1);

@@ -89,7 +89,7 @@ function Game({ ring, facts }: { ring: NamedRingStatus; facts: RingFacts | undef
       {advice.lobby && <Join lobby={advice.lobby} connect={facts?.connect} />}
       <Tiles lobbies={ring.lobbies} hrefOf={({ lobby }) => link(home, { show: lobby })} leave />
       {names.length > 0 && (
-        <ul class="who" aria-label="Who is on">
+        <ul class="present" aria-label="Who is on">
           {names.slice(0, MOST_NAMES).map((name, index) => (
             <li key={index}>
               <bdi>{name}</bdi>

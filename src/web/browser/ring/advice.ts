@@ -32,7 +32,7 @@ export function advise(status: RingStatus): Advice {
     const some = lobbies.some(({ locked }) => locked) && lobbies.some(({ locked }) => !locked);
     return { title: `Every ${some ? 'open ' : ''}lobby is full`, detail: 'A seat opens when someone leaves' };
   }
-  const coming = lobbies.find(({ state, locked }) => !locked && state === 'starting');
+  const coming = lobbies.find(({ state, locked }) => !locked && (state === 'starting' || state === 'respawning'));
   if (coming) return { title: `${coming.name} is starting`, detail: 'Its seats open when it is ready' };
   if (open[0]) return { title: 'No lobby to join just now', detail: `${open[0].name} is about to stop or restart` };
   if (lobbies.some((lobby) => lobby.locked && takesPlayers(lobby) && lobby.players < lobby.capacity)) {

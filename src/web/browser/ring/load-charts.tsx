@@ -9,8 +9,8 @@ import { link, type Route } from '../route.ts';
 
 const RANGES: [string, string][] = [
   ['15m', '15 min'],
-  ['3h', '3 hours'],
-  ['24h', '24 hours'],
+  ['3h', '3 h'],
+  ['24h', '24 h'],
   ['7d', '7 days'],
   ['30d', '30 days'],
 ];

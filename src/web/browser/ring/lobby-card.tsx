@@ -1,3 +1,4 @@
+import { takesPlayers } from '../../../status/seats.ts';
 import { STATES } from '../../../status/states.ts';
 import type { LobbyStatus } from '../../../status/types.ts';
 import { withLocalTimes } from '../../../text/time.ts';
@@ -11,9 +12,10 @@ export function LobbyCard({ lobby, now }: { lobby: LobbyStatus; now: number }) {
   // What a game with no supervisor last said may be long out of date.
   const known = lobby.state !== 'detached';
   const age = (time: string): number => Math.max(0, now - Date.parse(time));
-  const address = addressOf(lobby);
+  const address = active || takesPlayers(lobby) ? addressOf(lobby) : null;
   const facts = Object.entries({
     Address: address && <Copyable text={address} />,
+    Port: address === null && lobby.port,
     Arena: known && lobby.arena,
     Match: known && lobby.match && minutes(age(lobby.match) / 1000),
     Bots: known && lobby.bots,
@@ -53,7 +55,7 @@ export function LobbyCard({ lobby, now }: { lobby: LobbyStatus; now: number }) {
           ))}
       </dl>
       {known && lobby.who.length > 0 && (
-        <ul class="who" aria-label="Who is on">
+        <ul class="present" aria-label="Who is on">
           {lobby.who.map(({ name, joined }, index) => (
             <li key={index}>
               <bdi>{name}</bdi> <span>{lapse(age(joined))}</span>
