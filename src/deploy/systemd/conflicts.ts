@@ -4,10 +4,12 @@ import type { NamedRing } from '../../config/host.ts';
 import { lockState } from '../../control/lock.ts';
 import { isWithin } from '../../directories.ts';
 import { UserError, unlessMissing } from '../../errors.ts';
-import { labelOf } from '../../host/lobbies.ts';
+import { allLobbies, labelOf } from '../../host/lobbies.ts';
 import { installations, installedCopy, type Manifest } from '../../host/manifest.ts';
+import { checkPortIsFree } from '../../host/reload.ts';
 import type { Deployment } from './deployment.ts';
 import { UNIT_DIR } from './layout.ts';
+import { installedConfig } from './running.ts';
 import { isPrivateTree } from './sandbox.ts';
 
 const uninstallFirst = ({ name }: Manifest): string =>
@@ -32,6 +34,8 @@ export function checkPlace(deployment: Deployment, earlier: Manifest | undefined
     );
   }
   if (earlier) checkSuccession(deployment, earlier);
+  const running = earlier && root === '/' ? installedConfig(earlier) : undefined;
+  for (const { ring, lobby } of allLobbies(host)) if (running) checkPortIsFree(running, ring, lobby);
   for (const other of installations(root).filter(({ name }) => name !== settings.name)) checkApart(deployment, other);
   for (const ring of rings) {
     if (!earlier || !stateDirectories(earlier).includes(ring.dir)) checkNewState(deployment, ring, root);

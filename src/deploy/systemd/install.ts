@@ -7,6 +7,7 @@ import { inspectRing, repairRing } from '../../control/links.ts';
 import { readJsonFile } from '../../control/small-file.ts';
 import { makeDirectory } from '../../directories.ts';
 import { UserError } from '../../errors.ts';
+import { checkHost } from '../../host/check.ts';
 import { labelOf } from '../../host/lobbies.ts';
 import { findInstalled, installations, type Manifest } from '../../host/manifest.ts';
 import { applyChange, type Change, describeChange, memberAt, planRing, readmitLobby } from '../../host/plan.ts';
@@ -33,7 +34,8 @@ export async function install(given: HostConfig, options: Options, command = 'in
   const live = options.root === undefined;
   const root = options.root ?? '/';
   if (live && !dryRun) requireSystemd(command);
-  const host = wholeHost(given, root);
+  const { host, warnings } = await checkHost(wholeHost(given, root));
+  if (host.broken.length > 0) throw new UserError(host.broken.map(({ fault }) => fault).join('\n'));
   const earlier = installations(root).find(({ name }) => name === systemdSettings(host).name);
   const games = earlier && live ? runningGames(earlier) : [];
   const deployment = chooseDesign(host, earlier, games, !live);
@@ -61,18 +63,16 @@ export async function install(given: HostConfig, options: Options, command = 'in
     { run: () => record(deployment, plan, root, before) },
   ];
   await perform(steps.flat(), options);
-  for (const note of deployment.notes) say(`note: ${note}`);
+  for (const note of [...warnings, ...deployment.notes]) say(`note: ${note}`);
   if (dryRun) say('That was a dry run: nothing has changed.');
   else if (live) say(`${deployment.layout.target} runs as ${deployment.user}. See it with "sudo lobbyring status".`);
 }
 
-/** A ring that was installed with its host is not to replace the host. Nothing changes unless every ring is sound. */
+/** A ring that was installed with its host is not to replace the host. */
 function wholeHost(given: HostConfig, root: string): HostConfig {
   const installed = given.lone ? findInstalled({ path: given.path }, root) : undefined;
   const isMember = installed && !installed.lone && installed.source !== given.path && existsSync(installed.source);
-  const host = isMember ? loadHost(installed.source) : given;
-  if (host.broken.length > 0) throw new UserError(host.broken.map(({ fault }) => fault).join('\n'));
-  return host;
+  return isMember ? loadHost(installed.source) : given;
 }
 
 function chooseDesign(host: HostConfig, earlier: Manifest | undefined, games: RunningGame[], elsewhere: boolean) {

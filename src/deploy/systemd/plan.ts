@@ -3,9 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseListen } from '../../config/listen.ts';
 import type { MemberConfig } from '../../config/lobby.ts';
-import { loadSchedule } from '../../config/schedule.ts';
 import { hasBuckets, loadSync } from '../../config/sync.ts';
-import { webSettings } from '../../config/web.ts';
 import { webhooks } from '../../config/webhook.ts';
 import { readFlagDirectory } from '../../control/flag-directory.ts';
 import { unlessMissing } from '../../errors.ts';
@@ -26,7 +24,7 @@ export interface Plan {
   /** The account and the group to make, as lines for systemd-sysusers. */
   accounts: { kind: 'account' | 'group'; name: string; line: string }[];
   manifest: Manifest;
-  /** A digest of all that is read only at a start: by a lobby's directory, and for `up`, its `config`, its `games` and `serve`. */
+  /** A digest of all that is read only at a start: by a lobby's directory, and for `up`, its `games` and `serve`. */
   fingerprints: Record<string, string>;
 }
 
@@ -36,10 +34,7 @@ export function needsShim(lobbies: readonly MemberConfig[]): boolean {
   return lobbies.some((lobby) => parseListen(readFlagDirectory(lobby, {}, []).listen ?? lobby.listen).rewrite);
 }
 
-/** Every table is checked here, so that no unit is the first to find a mistake. */
 function featuresOf({ host, rings, layout }: Deployment, root: string): Omit<Features, 'shim'> {
-  for (const ring of rings) loadSchedule(ring);
-  webSettings({ ...rings[0], ...host });
   const hooks = rings.flatMap((ring) => webhooks(ring)).length > 0 ? 'webhooks' : undefined;
   const variables = read(join(root, layout.syncEnvironment)) ?? '';
   return {
@@ -112,7 +107,6 @@ function fingerprintsOf(deployment: Deployment, root: string, snapshot: PlannedF
     ...Object.fromEntries(lobbies),
     up: digest(code, units[layout.service], variables),
     games: digest(variables, settings.readable, settings.writable),
-    config: digest(snapshot),
     serve: digest(code, snapshot, units[layout.serve]),
   };
 }

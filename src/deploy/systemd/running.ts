@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { loadHost } from '../../config/host.ts';
+import { type HostConfig, loadHost } from '../../config/host.ts';
 import { supervisorPid } from '../../control/lock.ts';
 import { orNothing } from '../../errors.ts';
 import { labelOf } from '../../host/lobbies.ts';
@@ -23,9 +23,14 @@ export interface RunningGame {
   terminal: boolean;
 }
 
-/** The games of an installation, those of removed lobbies and rings too. Only root sees any. */
+/** The config that the units have. Only root can read it. */
+export function installedConfig({ name }: Manifest): HostConfig | undefined {
+  return orNothing(() => loadHost(installedCopy(name)));
+}
+
+/** The games of an installation, those of removed lobbies and rings too. */
 export function runningGames(manifest: Manifest): RunningGame[] {
-  const configs = orNothing(() => loadHost(installedCopy(manifest.name)).rings) ?? [];
+  const configs = installedConfig(manifest)?.rings ?? [];
   return [...manifest.rings, ...manifest.leaving.map((dir) => ({ name: dir, dir }))].flatMap((ring) => {
     const { dir } = ring;
     const own = configs.find((config) => config.dir === dir);

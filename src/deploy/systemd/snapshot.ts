@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { NamedRing } from '../../config/host.ts';
 import type { Toml } from '../../config/ring.ts';
@@ -22,7 +22,7 @@ export function takeSnapshot(deployment: Deployment): PlannedFile[] {
   const { host, rings, layout } = deployment;
   const files = rings.flatMap((ring) => ringFiles(ring, copyOf(deployment, ring), host.lone));
   if (host.lone) return files;
-  const copies = rings.map((ring) => dirname(copyOf(deployment, ring)));
+  const copies = rings.map((ring) => relative(layout.etc, dirname(copyOf(deployment, ring))));
   // Last, so that it never names a ring whose copy is not there yet.
   return [...files, configFile(layout.config, { ...host.data, rings: copies }, host.data)];
 }

@@ -1,7 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
-import { lockState, supervisorPid } from '../../control/lock.ts';
 import { UserError } from '../../errors.ts';
 import type { Manifest } from '../../host/manifest.ts';
+import { requestReload } from '../../host/request.ts';
+import { noteInside, type RunningNote, readNote } from '../../host/running.ts';
 import type { Deployment } from './deployment.ts';
 import { gatherGames, quietLobbyUnits, releaseGames, removeVacatedUnits } from './handover.ts';
 import type { Plan } from './plan.ts';
@@ -55,10 +56,8 @@ export function switchSteps(change: Switch): Record<'stop' | 'start', Step[]> {
       says: `restart ${layout.service}; its games run on`,
       run: () => systemctl('restart', layout.service),
     });
-  } else if (goesOn && changed('config')) {
-    start.push({ run: () => systemctl('restart', layout.service) });
   }
-  if (service) start.push({ run: () => untilRunning(deployment) });
+  if (service) start.push({ run: () => confirmRunning(deployment, goesOn && !renews) });
   if (changed('serve') && earlier?.units.includes(layout.serve) && units.includes(layout.serve)) {
     start.push({ says: `restart ${layout.serve}`, run: () => systemctl('restart', layout.serve) });
   }
@@ -80,14 +79,20 @@ function startAll(target: string, units: readonly string[]): void {
   systemctl('start', target, ...units);
 }
 
+/** Waits until `up` runs the new config, and notes each ring that it could not start. */
+async function confirmRunning(deployment: Deployment, reload: boolean): Promise<void> {
+  const note = await untilRunning(deployment);
+  if (reload) await requestReload(note.path, note);
+  const { broken } = reload ? await untilRunning(deployment) : note;
+  deployment.notes.push(...broken.map(({ name, fault }) => `${name} is not running: ${fault}`));
+}
+
 /** systemd counts the service as started before Node has read a line. */
-async function untilRunning({ layout, lobbies }: Deployment): Promise<void> {
+async function untilRunning({ layout, rings }: Deployment): Promise<RunningNote> {
   const mainPid = (): number | undefined => unitStates([layout.service])[0]?.pid;
-  const pid = mainPid();
-  while (!lobbies.some(({ statdir }) => supervisorPid(statdir) === pid && lockState(statdir) === 'held')) {
-    await setTimeout(POLL);
-    if (!pid || mainPid() !== pid) {
-      throw new UserError(`${layout.service} does not stay up; "journalctl -u ${layout.service}" says why`);
-    }
+  for (const pid = mainPid(); pid && mainPid() === pid; await setTimeout(POLL)) {
+    const note = rings.map(({ dir }) => readNote(noteInside(dir))).find((each) => each?.supervisor.pid === pid);
+    if (note) return note;
   }
+  throw new UserError(`${layout.service} does not stay up; "journalctl -u ${layout.service}" says why`);
 }

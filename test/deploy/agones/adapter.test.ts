@@ -194,3 +194,12 @@ test.each([
   expect([code, read(cwd, 'ran')]).toEqual([1, undefined]);
   expect(stderr).toContain(message);
 });
+
+test.each(['wake = true', 'sleep = "10m"', 'freeze = "1m"'])('%s is refused, with a reason', async (line) => {
+  const cwd = scratch({ 'lobbyring.toml': `game = "ddnet"\ncommand = ["false"]\n${line}\n` });
+  const { code, stderr } = await run(['lobby', '--member=1', '--agones'], {
+    cwd,
+    env: { AGONES_SDK_HTTP_PORT: '9358' },
+  });
+  expect([code, stderr]).toEqual([1, expect.stringContaining(`${line.split(' ')[0]}: cannot be used with --agones: `)]);
+});

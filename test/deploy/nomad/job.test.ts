@@ -70,3 +70,9 @@ test.each([
 ])('refuses with "%s"', (message, more) => {
   expect(() => job(more)).toThrow(message);
 });
+
+test('a host gets the text of each template, and a ring that sleeps and freezes as it is', () => {
+  const keys = 'sleep = "10m"\nfreeze = "1m"\nworkdir = "{dir}"\nfiles = { "server.cfg" = "server.in" }\n';
+  const { lobbies } = onHost(ring(BASE + keys, { 'server.in': 'sv_port {port}\n' }));
+  expect(lobbies[0]).toMatchObject({ wake: true, freeze: 60_000, files: { 'server.cfg': 'sv_port {port}\n' } });
+});
