@@ -2,9 +2,10 @@ import { copyFileSync, existsSync, readFileSync, renameSync, rmSync, statSync, w
 import { dirname, resolve } from 'node:path';
 import { makeDirectory } from '../directories.ts';
 import { describeError, errorCode, orNothing, UserError } from '../errors.ts';
-import { checkPlaceholders, type Placeholders } from '../input/placeholders.ts';
+import { checkPlaceholders, fill, isPlaceholder, PLACEHOLDER, type Placeholders } from '../input/placeholders.ts';
 import { quote } from '../text/terminal.ts';
 import { extensionOf, formatOf } from './file-formats.ts';
+import { canMerge, MERGE, merged } from './file-merge.ts';
 import { type MemberConfig, placeholdersOf } from './lobby.ts';
 
 /** The `files` setting: each target, and its template. */
@@ -12,13 +13,17 @@ export type Files = Record<string, string>;
 
 const LARGEST_TEMPLATE = 1024 * 1024;
 const BACKUP = '.before-lobbyring';
-const BRACES = /\{\{([a-z]+)\}\}|(?<!\$)\{([a-z]+)\}/gi;
 
-const isPlaceholder = (word: string): boolean => orNothing(() => checkPlaceholders(`{${word}}`)) !== undefined;
-const wordsIn = (text: string): string[] => [...text.matchAll(BRACES)].flatMap(([, , word]) => word ?? []);
+const wordsIn = (text: string): string[] => [...text.matchAll(PLACEHOLDER)].flatMap(([, , word]) => word ?? []);
 const isText = (template: string): boolean => template.includes('\n') || wordsIn(template).some(isPlaceholder);
 /** In Lua, `{word}` and `{{word}}` are tables. */
 const keepsBraces = (target: string): boolean => extensionOf(target) === 'lua';
+
+/** Text that is to stand in a template for `target` as it is. */
+export const asLiteral = (target: string, text: string): string =>
+  text.replace(PLACEHOLDER, (whole, literal?: string, word?: string) =>
+    keepsBraces(target) && !isPlaceholder(literal ?? word ?? '') ? whole : `{${whole}}`,
+  );
 
 function about<T>(target: string, work: () => T): T {
   try {
@@ -48,7 +53,13 @@ export function loadFiles(files: Files, configDir: string): Files {
   const load = (target: string, template: string): string => {
     if (/(^|\/)\.{0,2}$|\p{Cc}/u.test(checkPlaceholders(target))) throw new UserError('should name a file');
     const text = isText(template) ? template : readTemplate(resolve(configDir, template));
-    return keepsBraces(target) ? text : checkPlaceholders(text);
+    const plain = text.replace(/^# lobbyring: merge\s*?\n/, MERGE);
+    if (plain.startsWith(MERGE) && !canMerge(target)) {
+      throw new UserError(
+        "a file of this kind cannot be merged; remove the template's first line, and give all of the file",
+      );
+    }
+    return keepsBraces(target) ? plain : checkPlaceholders(plain);
   };
   return Object.fromEntries(
     Object.entries(files).map(([target, text]) => [target, about(target, () => load(target, text))]),
@@ -63,13 +74,14 @@ function fillWith(
   keep = false,
 ): string {
   const known = new Map(Object.entries(values));
-  return text.replace(BRACES, (whole, literal: string | undefined, word: string, at: number) => {
+  return text.replace(PLACEHOLDER, (whole, literal: string | undefined, word: string, at: number) => {
     if (keep && !isPlaceholder(literal ?? word)) return whole;
     if (literal) return `{${literal}}`;
     try {
-      const value = known.get(word);
-      if (value === undefined) throw new UserError(`has no value; set ${word}`);
-      return typeof value === 'number' ? String(value) : spell(value, word, at, at + whole.length);
+      const [name = ''] = word.split('+');
+      const value = known.get(name);
+      if (value === undefined) throw new UserError(`has no value; set ${name}`);
+      return typeof value === 'number' ? fill(whole, values) : spell(value, word, at, at + whole.length);
     } catch (error) {
       throw new UserError(`${whole} ${describeError(error)}`);
     }
@@ -88,7 +100,7 @@ function pathOf(target: string, workdir: string, values: Placeholders): string {
 
 function textOf(target: string, template: string, values: Placeholders): string {
   const { spans, spell } = formatOf(target);
-  const masked = template.replace(BRACES, (whole) => 'x'.repeat(whole.length));
+  const masked = template.replace(PLACEHOLDER, (whole) => 'x'.repeat(whole.length));
   const marked = [...masked.matchAll(spans)];
   const inPlace = (value: string, _: string, start: number, end: number): string =>
     spell(value, {
@@ -132,18 +144,6 @@ export function checkFiles(lobbies: readonly MemberConfig[]): void {
   }
 }
 
-/** A game keeps all its settings in its properties file, so those that the template does not set are carried over. */
-function withOtherProperties(text: string, old: Buffer): Buffer {
-  const entries = (bytes: Buffer) => [
-    // As Latin-1, any bytes come back unchanged.
-    ...bytes.toString('latin1').matchAll(/^(?:\xef\xbb\xbf)?[ \t]*(([^#!\s=:][^\s=:]*)[ \t]*[=:](?:\\\r?\n|\\.|.)*)/gm),
-  ];
-  const own = new Set(entries(Buffer.from(text)).map(([, , key]) => key));
-  const others = entries(old).flatMap(([, line, key]) => (own.has(key) ? [] : `${line}\n`));
-  const joint = others.length === 0 || text.endsWith('\n') ? '' : '\n';
-  return Buffer.concat([Buffer.from(text + joint), Buffer.from(others.join(''), 'latin1')]);
-}
-
 /** Writes the files for one start. None is replaced until all are ready. Throws a UserError. */
 export function writeFiles(files: Files, workdir: string, values: Placeholders): void {
   const staged: { target: string; path: string; draft: string }[] = [];
@@ -153,7 +153,7 @@ export function writeFiles(files: Files, workdir: string, values: Placeholders):
         const found = statSync(path, { throwIfNoEntry: false });
         if (found && !found.isFile()) throw new UserError(`${path} is not a regular file`);
         const old = found && readFileSync(path);
-        const bytes = old && extensionOf(path) === 'properties' ? withOtherProperties(text, old) : Buffer.from(text);
+        const bytes = merged(path, text, old);
         const mode = (found?.mode ?? 0o666) & (secret ? 0o700 : 0o777);
         const same = old?.equals(bytes);
         if (found && same && mode === (found.mode & 0o777)) return;
