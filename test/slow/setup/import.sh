@@ -1,0 +1,1 @@
+debian openttd openttd-opengfx openarena-server openarena
