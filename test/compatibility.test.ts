@@ -27,7 +27,11 @@ test('its config, controls, flags and history mean what they meant', () => {
       waits: expect.arrayContaining([expect.stringContaining('2100-01-01')]),
     },
     { name: 'Finals', state: 'down' },
-    { name: 'Owls 3', state: 'failed', waits: [expect.stringContaining('the game crashed; next try at 20:57:24')] },
+    {
+      name: 'Owls 3',
+      state: 'failed',
+      waits: [expect.stringContaining('the game crashed; next try at 2026-12-25T20:57:24Z')],
+    },
   ]);
 });
 

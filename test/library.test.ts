@@ -36,8 +36,14 @@ async function puppet(options = {}) {
   return { dir, lobby, events, ended, status, say, drain, force };
 }
 
-test('exports four functions and nothing else', () => {
-  expect(Object.keys(library).sort()).toEqual(['defineProfile', 'readRecords', 'readStatus', 'runLobby']);
+test('exports five functions and nothing else', () => {
+  expect(Object.keys(library).sort()).toEqual([
+    'defineProfile',
+    'readHostStatus',
+    'readRecords',
+    'readStatus',
+    'runLobby',
+  ]);
 });
 
 test('an abort waits for the players, and the match is streamed, recorded and read back', async () => {

@@ -11,6 +11,15 @@ export function rulesOf(config: LobbyConfig): Rules {
   const adminDefault = ring && config.password && game.adminTimeout > 0 ? 15 * HOUR : game.adminTimeout;
   return {
     capacity: config.capacity,
+    locked: config.password !== '',
+    arrival: game.arrival,
+    query: (config.query && game.query?.protocol) || null,
+    logsReady: game.logs.ready,
+    logsPlayers: game.logs.players,
+    queryinterval: config.queryinterval,
+    hangtimeout: config.hangtimeout,
+    sleep: config.sleep,
+    freeze: config.freeze,
     playsOnEmpty: game.playsOnEmpty,
     keepsChanges: game.keepsChanges,
     maxfails: config.maxfails,

@@ -33,8 +33,9 @@ export function readFlagDirectory(
   baseline: LobbyConfig,
   lastGood: Partial<Settings>,
   problems: string[],
+  names = FLAG_FILES,
 ): Partial<Settings> {
-  return collect(baseline.flagdir ? FLAG_FILES : [], (name) => {
+  return collect(baseline.flagdir ? names : [], (name) => {
     try {
       const body = readSmallFile(join(baseline.flagdir, name))?.text;
       if (!body) return undefined;

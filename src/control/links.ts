@@ -1,11 +1,12 @@
-import { lstatSync, readlinkSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { MemberConfig } from '../config/lobby.ts';
 import type { RingConfig } from '../config/ring.ts';
 import { makeDirectory } from '../directories.ts';
 import { describeError, orNothing } from '../errors.ts';
-import { earliest, isHolder, NO_PEER } from '../lobby/controls.ts';
+import { earliest, isHolder, NO_PEER, nextOrderTime } from '../lobby/controls.ts';
 import { type Member, planRing, type RingPlan } from '../ring/topology.ts';
+import { readFlagDirectory } from './flag-directory.ts';
 import { readHistory } from './history.ts';
 import { readOrders } from './orders.ts';
 
@@ -23,25 +24,48 @@ export interface Inspection {
   until: number | undefined;
 }
 
-export function inspectRing(config: RingConfig, now = Date.now()): Inspection {
-  const members = config.lobbies.map((lobby): Member & { lobby: MemberConfig } => ({
+type ReadMember = Member & { lobby: MemberConfig };
+
+/** What the ring's plan depends on in one lobby's files. */
+export function readMember(lobby: MemberConfig, now: number): ReadMember {
+  const { id } = lobby.ring;
+  const password = readFlagDirectory(lobby, {}, [], ['password']).password ?? lobby.password;
+  return {
     lobby,
-    id: lobby.ring.id,
-    controls: { orders: readOrders(lobby, []), peer: NO_PEER },
+    id,
+    controls: { orders: readOrders(lobby, [], now), peer: NO_PEER },
     history: readHistory(lobby.statdir),
-  }));
+    // A game that was started with a password keeps it, whatever the next one will have.
+    lock: password || (existsSync(join(lobby.statdir, 'locked')) ? `\0${id}` : ''),
+  };
+}
+
+export function inspectRing(config: RingConfig, now = Date.now()): Inspection {
+  return inspectMembers(
+    config.lobbies.map((lobby) => readMember(lobby, now)),
+    now,
+  );
+}
+
+/** Only the lobbies that it `concerns` are compared with the plan. */
+export function inspectMembers(
+  members: readonly ReadMember[],
+  now: number,
+  concerns: (id: number, plan: RingPlan) => boolean = () => true,
+): Inspection {
   const plan = planRing(members, now);
+  const concerned = members.filter(({ id }) => concerns(id, plan));
   const faults: Fault[] = [];
   const report = (lobby: MemberConfig, message: string, mend: () => void): void =>
     void faults.push({ lobby: lobby.ring.id, message: `lobby ${lobby.ring.id}: ${message}`, mend });
 
-  for (const lobby of config.lobbies) {
+  for (const { lobby } of concerned) {
     for (const name of ['flag', 'spec', 'stat', 'log']) {
       const dir = join(lobby.ring.dir, name);
       if (!orNothing(() => statSync(dir).isDirectory())) report(lobby, `${name}/ is missing`, () => makeDirectory(dir));
     }
   }
-  for (const { lobby, id } of members) {
+  for (const { lobby, id } of concerned) {
     const peer = plan.peers.get(id);
     for (const [name, wanted] of [
       ['flag', '../flag'],
@@ -53,7 +77,7 @@ export function inspectRing(config: RingConfig, now = Date.now()): Inspection {
     }
   }
   // After the links, so that a lobby which gains flag/up already watches the right neighbour.
-  for (const { lobby, id, controls } of members) {
+  for (const { lobby, id, controls } of concerned) {
     const path = join(lobby.flagdir, 'up');
     if (id === plan.holder && !controls.orders.some(({ name, place }) => name === 'up' && place === 'flag')) {
       report(lobby, 'flag/up is missing', () => {
@@ -65,28 +89,25 @@ export function inspectRing(config: RingConfig, now = Date.now()): Inspection {
       report(lobby, `has flag/up, which ${owner} should have`, () => rmSync(path, { force: true }));
     }
   }
-  return {
-    plan,
-    faults,
-    until: earliest(
-      members.flatMap(({ controls }) => controls.orders.map(({ at }) => at)),
-      now,
-    ),
-  };
+  const times = members.map(({ controls }) => nextOrderTime(controls, now));
+  return { plan, faults, until: earliest(times, now) };
 }
 
-/** Mends every fault that it can. `failures` says which it could not, and why. */
+/** Mends every fault that it can, and says which it could not, and why. */
+export function mendFaults(faults: readonly Fault[]): string[] {
+  return faults.flatMap(({ message, mend }) => {
+    try {
+      mend();
+      return [];
+    } catch (error) {
+      return `${message}, and that cannot be mended: ${describeError(error)}`;
+    }
+  });
+}
+
 export function repairRing(config: RingConfig, now = Date.now()): Inspection & { failures: string[] } {
   const inspection = inspectRing(config, now);
-  const failures: string[] = [];
-  for (const fault of inspection.faults) {
-    try {
-      fault.mend();
-    } catch (error) {
-      failures.push(`${fault.message}, and that cannot be mended: ${describeError(error)}`);
-    }
-  }
-  return { ...inspection, failures };
+  return { ...inspection, failures: mendFaults(inspection.faults) };
 }
 
 /** The lobby that a lobby's `spec/peer` names. */

@@ -39,10 +39,16 @@ export class Lock {
 
 /** `none` is a directory with no lock file, such as one that snap-gs keeps. */
 export function lockState(dir: string): 'held' | 'free' | 'none' {
-  const fd = unlessMissing(() => openSync(join(dir, LOCK_FILE), constants.O_RDONLY | constants.O_NONBLOCK));
-  if (fd === undefined) return 'none';
+  const held = isLockHeld(join(dir, LOCK_FILE));
+  return held === undefined ? 'none' : held ? 'held' : 'free';
+}
+
+/** Undefined if there is no such file. */
+export function isLockHeld(path: string): boolean | undefined {
+  const fd = unlessMissing(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
+  if (fd === undefined) return undefined;
   try {
-    return isLocked(fd) ? 'held' : 'free';
+    return isLocked(fd);
   } finally {
     closeSync(fd);
   }

@@ -1,15 +1,37 @@
 import { readdirSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import * as v from 'valibot';
 import { makeDirectory } from '../directories.ts';
 import { describeError, UserError, unlessMissing } from '../errors.ts';
 import { CONTROL_NAMES, type ControlName, type Order, type Place } from '../lobby/controls.ts';
 import { quote } from '../text/terminal.ts';
 import { parseTime } from '../text/time.ts';
 import { FLAG_FILES } from './flag-directory.ts';
-import { readSmallFile, replaceFile } from './small-file.ts';
+import { isLockHeld } from './lock.ts';
+import { readJsonFile, readSmallFile, replaceFile } from './small-file.ts';
 
 /** Staged, cleared and hidden files, and editors' backups. */
 const NOT_FOR_US = /^\.|^last|\.lock$|~$/;
+
+/** In a spec directory. While a process holds a lock on it, the lobby is down. */
+export const MAINTENANCE_FILE = 'maintain';
+/** A time this close to its file's own is the time of writing, not one that a person named. */
+const JUST_NOW = 2000;
+
+/** What a command adds to a control, in `.NAME` beside it. It counts only while the control holds the same time. */
+const termsSchema = v.object({
+  at: v.number(),
+  within: v.optional(v.number()),
+  /** For an order that was given for later: the older controls that it ends at its time, and the one that it replaced. */
+  overrides: v.optional(v.array(v.picklist(CONTROL_NAMES))),
+  meanwhile: v.optional(v.object({ at: v.number(), within: v.optional(v.number()) })),
+});
+
+type Terms = Omit<v.InferOutput<typeof termsSchema>, 'at'>;
+
+interface WrittenOrder extends Terms {
+  order: Order;
+}
 
 export function parseControl(body: string): 'empty' | 'now' | number {
   if (body === '') return 'empty';
@@ -21,12 +43,26 @@ export function parseControl(body: string): 'empty' | 'now' | number {
   throw new UserError(`${quote(text)} is not a time; ${fix}`);
 }
 
-/** The control files of one lobby. What cannot be used is added to `problems`, and counts as reset. */
-export function readOrders(dirs: { specdir: string; flagdir: string }, problems: string[]): Order[] {
-  const { specdir, flagdir } = dirs;
+type OrderDirs = { specdir: string; flagdir: string };
+
+/** The orders of one lobby that are in force, or will be. What cannot be used is added to `problems`, and counts as reset. */
+export function readOrders(dirs: OrderDirs, problems: string[], now = Date.now()): Order[] {
+  const written = readWrittenOrders(dirs, problems, now);
+  const isOverridden = ({ name, place, at, transient }: Order): boolean =>
+    !transient &&
+    !(name === 'up' && place === 'flag') &&
+    written.some(({ order, overrides }) => at <= order.at && order.at <= now && overrides?.includes(name));
+  return written
+    .flatMap(({ order, meanwhile }) =>
+      meanwhile && order.at > now ? [{ ...order, within: undefined, ...meanwhile }, order] : order,
+    )
+    .filter((order) => !isOverridden(order));
+}
+
+export function readWrittenOrders({ specdir, flagdir }: OrderDirs, problems: string[], now: number): WrittenOrder[] {
   const linked = specdir && join(specdir, 'flag');
-  const orders = [...readPlace(specdir, 'spec', problems), ...readPlace(flagdir, 'flag', problems)];
-  return isSameFile(linked, flagdir) ? orders : [...orders, ...readPlace(linked, 'flag', problems)];
+  const orders = [...readPlace(specdir, 'spec', problems, now), ...readPlace(flagdir, 'flag', problems, now)];
+  return isSameFile(linked, flagdir) ? orders : [...orders, ...readPlace(linked, 'flag', problems, now)];
 }
 
 export function isSameFile(a: string, b: string): boolean {
@@ -37,8 +73,8 @@ export function isSameFile(a: string, b: string): boolean {
   }
 }
 
-function readPlace(dir: string, place: Place, problems: string[]): Order[] {
-  const orders: Order[] = [];
+function readPlace(dir: string, place: Place, problems: string[], now: number): WrittenOrder[] {
+  const orders: WrittenOrder[] = [];
   let names: string[] = [];
   try {
     if (dir) names = unlessMissing(() => readdirSync(dir)) ?? [];
@@ -48,24 +84,14 @@ function readPlace(dir: string, place: Place, problems: string[]): Order[] {
   const strays: string[] = [];
   for (const file of names) {
     const name = CONTROL_NAMES.find((known) => known === file);
-    if (!name) {
-      if (
-        !NOT_FOR_US.test(file) &&
-        file !== 'peer' &&
-        file !== 'flag' &&
-        !(place === 'flag' && FLAG_FILES.some((flag) => flag === file))
-      )
-        strays.push(file);
-      continue;
-    }
     try {
-      const found = readSmallFile(join(dir, name));
-      const said = found && parseControl(found.text);
-      if (!found || said === undefined) continue;
-      if (said !== 'empty') orders.push({ name, place, at: said === 'now' ? found.mtime : said });
-      else if (name === 'up') orders.push({ name, place, at: found.mtime, empty: true });
+      const order = name
+        ? readOrder(dir, name, place, names.includes(`.${name}`), now)
+        : file === MAINTENANCE_FILE && readMaintenance(dir, place);
+      if (order) orders.push(order);
+      else if (order === false && !isKnown(file, place)) strays.push(file);
     } catch (error) {
-      problems.push(`${place}/${name} is rejected: ${describeError(error)}`);
+      problems.push(`${place}/${file} is rejected: ${describeError(error)}`);
     }
   }
   for (const file of strays.slice(0, 5)) {
@@ -75,11 +101,49 @@ function readPlace(dir: string, place: Place, problems: string[]): Order[] {
   return orders;
 }
 
-export function writeOrder(dir: string, name: ControlName, at: number): void {
+function isKnown(file: string, place: Place): boolean {
+  return (
+    NOT_FOR_US.test(file) ||
+    file === 'peer' ||
+    file === 'flag' ||
+    (place === 'flag' && FLAG_FILES.some((flag) => flag === file))
+  );
+}
+
+function readOrder(
+  dir: string,
+  name: ControlName,
+  place: Place,
+  hasTerms: boolean,
+  now: number,
+): WrittenOrder | undefined {
+  const found = readSmallFile(join(dir, name));
+  if (!found) return undefined;
+  const said = parseControl(found.text);
+  if (said === 'empty') return name === 'up' ? { order: { name, place, at: found.mtime, empty: true } } : undefined;
+  const at = said === 'now' ? found.mtime : said;
+  const stored = hasTerms && readJsonFile(join(dir, `.${name}`));
+  const terms: Terms = v.is(termsSchema, stored) && stored.at === at ? stored : {};
+  const order: Order = terms.within === undefined ? { name, place, at } : { name, place, at, within: terms.within };
+  // Given for now, yet still to come: the clock has been set back since. It stays set, and is older than any start.
+  const overtaken = !terms.overrides && found.mtime > now + JUST_NOW && Math.abs(at - found.mtime) < JUST_NOW;
+  return { ...terms, order: overtaken ? { ...order, at: 0, stamp: at } : order };
+}
+
+function readMaintenance(dir: string, place: Place): WrittenOrder | undefined {
+  const path = join(dir, MAINTENANCE_FILE);
+  const at = isLockHeld(path) ? readSmallFile(path)?.mtime : undefined;
+  return at === undefined ? undefined : { order: { name: 'down', place, at, transient: true } };
+}
+
+export function writeOrder(dir: string, name: ControlName, at: number, terms: Terms = {}): void {
   makeDirectory(dir);
+  const path = join(dir, `.${name}`);
+  if (terms.within === undefined && !terms.overrides) rmSync(path, { force: true });
+  else replaceFile(path, JSON.stringify(v.parse(termsSchema, { ...terms, at: Math.floor(at) })));
   replaceFile(join(dir, name), JSON.stringify(new Date(at)));
 }
 
 export function clearOrder(dir: string, name: ControlName): void {
-  rmSync(join(dir, name), { force: true });
+  for (const file of [name, `.${name}`]) rmSync(join(dir, file), { force: true });
 }

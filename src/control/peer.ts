@@ -24,7 +24,9 @@ export function readPeer({ specdir, statdir }: { specdir: string; statdir: strin
     const stopping = wasStopping || has('stopping');
     if (!up && !full && !idle) return NO_PEER;
     if (lockState(dir) === 'free') return none('no supervisor keeps its stat files');
-    return { up, full, stopping, idle: idle ? Math.floor(idle.mtimeMs) : null };
+    // A time that is still to come is from before the clock was set back.
+    const since = idle && (idle.mtimeMs > Date.now() + 1000 ? 0 : Math.floor(idle.mtimeMs));
+    return { up, full, stopping, idle: since ?? null };
   } catch (error) {
     return none(describeError(error));
   }

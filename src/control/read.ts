@@ -8,11 +8,11 @@ import { readPeer } from './peer.ts';
 export type LobbyDirs = Pick<LobbyConfig, 'flagdir' | 'specdir' | 'statdir'>;
 
 /** All that the files tell a lobby, as they stand now. */
-export function readControls(dirs: LobbyDirs, problems: string[] = []): Controls {
-  return { orders: readOrders(dirs, problems), peer: readPeer(dirs, problems) };
+export function readControls(dirs: LobbyDirs, problems: string[] = [], now = Date.now()): Controls {
+  return { orders: readOrders(dirs, problems, now), peer: readPeer(dirs, problems) };
 }
 
 /** The start rules, applied to a stopped lobby's files. */
 export function startVerdict(dirs: LobbyDirs, now: number): StartVerdict {
-  return mayStart(readControls(dirs), readHistory(dirs.statdir), now);
+  return mayStart(readControls(dirs, [], now), readHistory(dirs.statdir), now);
 }

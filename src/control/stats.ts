@@ -1,6 +1,6 @@
 import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../errors.ts';
+import { orNothing, unlessMissing } from '../errors.ts';
 import { formatTime } from '../text/time.ts';
 import { replaceJsonFile } from './small-file.ts';
 
@@ -22,10 +22,15 @@ function clearStat(dir: string, name: string): void {
   }
 }
 
-/** Clears all but the dot-files. `up` goes first and `stopping` last, so that no neighbour sees a free seat between. */
-export function clearStats(dir: string): void {
+/** `up` goes first and `stopping` last, so that no neighbour sees a free seat between. */
+function inClearingOrder(names: string[]): string[] {
   const rank = (name: string): number => (name === 'up' ? 0 : name === 'stopping' ? 2 : 1);
-  for (const name of currentStats(dir).sort((a, b) => rank(a) - rank(b))) clearStat(dir, name);
+  return names.sort((a, b) => rank(a) - rank(b));
+}
+
+/** Clears all but the dot-files. */
+export function clearStats(dir: string): void {
+  for (const name of inClearingOrder(currentStats(dir))) clearStat(dir, name);
 }
 
 /** Keeps a stat directory in step with the files that are wanted, writing only what has changed. */
@@ -33,19 +38,27 @@ export class StatWriter {
   readonly #dir: string;
   /** Each standing file's JSON. That of a file found there is not known. */
   readonly #written = new Map<string, string | undefined>();
+  /** What could not be written or cleared. Every later write tries these again. */
+  readonly #owed = new Map<string, unknown>();
 
   constructor(dir: string) {
     this.#dir = dir;
     for (const name of currentStats(dir)) this.#written.set(name, undefined);
   }
 
+  get behind(): boolean {
+    return this.#owed.size > 0;
+  }
+
   /** `true` stands for the time at which a file first appears. Throws the first failure, after trying every file. */
   write(files: Record<string, unknown>, now: number): void {
     const failures: unknown[] = [];
-    for (const [name, value] of Object.entries(files)) {
+    for (const [name, value] of new Map([...this.#owed, ...Object.entries(files)])) {
       try {
         this.#writeOne(name, value, now);
+        this.#owed.delete(name);
       } catch (error) {
+        this.#owed.set(name, value);
         failures.push(error);
       }
     }
@@ -55,7 +68,8 @@ export class StatWriter {
   #writeOne(name: string, value: unknown, now: number): void {
     if (value === undefined) {
       // On a full disk a failed write leaves the file there but empty, which still tells the neighbour enough.
-      if (this.#written.delete(name)) clearStat(this.#dir, name);
+      if (this.#written.has(name)) clearStat(this.#dir, name);
+      this.#written.delete(name);
       return;
     }
     const json = JSON.stringify(value);
@@ -67,7 +81,8 @@ export class StatWriter {
   }
 
   clear(): void {
-    this.#written.clear();
-    clearStats(this.#dir);
+    const names = inClearingOrder([...this.#written.keys(), ...(orNothing(() => currentStats(this.#dir)) ?? [])]);
+    for (const name of names) this.#written.set(name, '');
+    this.write(Object.fromEntries(names.map((name) => [name, undefined])), 0);
   }
 }

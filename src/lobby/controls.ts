@@ -20,6 +20,12 @@ export interface Order {
   at: number;
   /** An empty `up`, which asks for a start but is never set. */
   empty?: true;
+  /** This long after its time, it waits for players no more. */
+  within?: number;
+  /** The time in the file, where a step of the wall clock has parted `at` from it. */
+  stamp?: number;
+  /** It can end with no file changing, so it has to be looked at again. */
+  transient?: true;
 }
 
 /** What the neighbour's stat files claim. */
@@ -36,6 +42,9 @@ export interface Controls {
   peer: Peer;
 }
 
+/** A process dies without touching a file, so what rests on its lock is checked this often. */
+export const LOOK_AGAIN = 3000;
+
 export const NO_PEER: Peer = { up: false, full: false, stopping: false, idle: null };
 export const NO_CONTROLS: Controls = { orders: [], peer: NO_PEER };
 
@@ -46,9 +55,32 @@ export function isSet({ orders }: Controls, name: ControlName, now: number, plac
   );
 }
 
-/** Set, and to a time later than `since`. */
-export function isSetSince({ orders }: Controls, name: ControlName, since: number, now: number): boolean {
-  return orders.some((order) => order.name === name && since < order.at && order.at <= now);
+/** The orders of a name that are set, and to a time later than `since`. */
+export function setSince({ orders }: Controls, name: ControlName, since: number, now: number): Order[] {
+  return orders.filter((order) => order.name === name && since < order.at && order.at <= now);
+}
+
+export function isSetSince(controls: Controls, name: ControlName, since: number, now: number): boolean {
+  return setSince(controls, name, since, now).length > 0;
+}
+
+/** Freshly read controls. An order keeps the place in time that it was given, whatever the wall clock has done since. */
+export function withKnownTimes(fresh: Controls, known: Controls, now: number): Controls {
+  const identity = ({ name, place, at, stamp }: Order): string => `${name} ${place} ${stamp ?? at}`;
+  const orders = fresh.orders.map((order) => {
+    const earlier = known.orders.find((other) => identity(other) === identity(order));
+    if (earlier?.stamp !== undefined) return { ...order, at: earlier.at, stamp: earlier.stamp };
+    return order.stamp === undefined ? order : { ...order, at: earlier?.at ?? now };
+  });
+  return { ...fresh, orders };
+}
+
+/** When time alone may change what the orders say. */
+export function nextOrderTime({ orders }: Controls, now: number): number | undefined {
+  return earliest(
+    orders.map(({ at, transient }) => (transient ? now + LOOK_AGAIN : at)),
+    now,
+  );
 }
 
 /** Has `flag/up`. */

@@ -8,6 +8,7 @@ const SYMPTOMS: Record<Drift['kind'], string> = {
   garbled: 'a JSON line did not parse',
   'query-disagrees': 'the game counts other players than its log does',
 };
+export const DRIFT_KINDS = Object.keys(SYMPTOMS) as Drift['kind'][];
 const SAMPLES_KEPT = 3;
 const SAMPLE_LENGTH = 200;
 

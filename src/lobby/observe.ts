@@ -1,7 +1,7 @@
 import type { GameEvent } from '../facts/game-events.ts';
 import { withDrift } from './drift.ts';
-import { ARRIVAL_LASTS, DOUBT_LASTS, humans, presence } from './presence.ts';
-import { type Effect, type LobbyState, type Run, runOf } from './state.ts';
+import { DOUBT_LASTS, humans, loggedHumans, presence } from './presence.ts';
+import { type Effect, type LobbyState, type Run, runOf, withRun } from './state.ts';
 
 /** Far past any real server. Beyond these, a log gone wrong must not grow the state. */
 const MOST_PLAYERS = 2000;
@@ -13,50 +13,40 @@ export function observe(state: LobbyState, event: GameEvent, line: string, now: 
   if (!run) return state;
   switch (event.type) {
     case 'ready':
-      return becomeReady(state, run, now);
-    case 'arriving': {
-      const id = event.id ?? null;
-      if (run.players.some((player) => player.id === id)) return state;
-      const others = run.arrivals.filter((arrival) => arrival.id !== id && arrival.until > now).slice(-MOST_ARRIVALS);
-      return withRun(state, { ...run, arrivals: [...others, { id, until: now + ARRIVAL_LASTS }] });
-    }
+      return becomeReady(state, now);
+    case 'arriving':
+      return run.players.some(({ id }) => id === event.id) ? state : withArrival(state, event.id ?? null, now);
     case 'join':
-      return recount(state, join(run, event.id, event.bot, now), now, effects);
-    case 'leave': {
-      const known = run.players.find((player) => player.id === event.id);
-      const arriving = run.arrivals.some((arrival) => arrival.id === event.id);
-      const left = { ...run, arrivals: run.arrivals.filter((arrival) => arrival.id !== event.id) };
-      if (known) {
-        const players = run.players.filter(({ id }) => id !== event.id);
-        return recount(state, { ...left, players, uncounted: lessGhost(run, known.bot) }, now, effects);
-      }
-      if (arriving || event.repeat) return withRun(state, left);
-      if (run.uncounted > 0) return recount(state, { ...left, uncounted: run.uncounted - 1 }, now, effects);
-      return withDrift(withRun(state, change(left)), 'unknown-leave', line);
-    }
+      return recount(state, join(run, event, now), now, effects);
+    case 'leave':
+      return leave(state, run, event, line, now, effects);
     case 'count': {
-      const players = event.humans === 0 ? run.players.filter((player) => player.bot) : run.players;
-      const uncounted = event.humans - players.filter((player) => !player.bot).length;
-      return recount(state, { ...run, players, uncounted, unsureUntil: 0 }, now, effects);
+      const counted = withCount(run, event.humans);
+      return recount(
+        state,
+        loggedHumans(run) === event.humans ? counted : moved(counted, loggedHumans(run) - event.humans),
+        now,
+        effects,
+      );
     }
     case 'arena':
-      return withRun(state, { ...run, arena: event.name });
+      return withRun(state, { arena: event.name });
     case 'changed':
       return humans(run) > 0 ? withRun(state, change(run)) : state;
     case 'life':
       if (humans(run) > 0) return state;
-      return withDrift(withRun(state, { ...run, unsureUntil: now + DOUBT_LASTS }), 'unseen-player', line);
+      return withDrift(withRun(state, { ...moved(run), unsureUntil: now + DOUBT_LASTS }), 'unseen-player', line);
     case 'garbled':
       return withDrift(state, 'garbled', line);
     case 'match': {
       const same = event.id !== undefined && event.id === run.match?.id ? run.match : undefined;
       const match = { id: event.id ?? null, at: same?.at ?? event.at ?? now, lastLine: now };
-      return withRun(same ? state : endMatch(state, run, now), { ...run, match });
+      return withRun(same ? state : endMatch(state, run, now), { match });
     }
     case 'kill':
     case 'score':
       return run.match && run.match.lastLine !== now
-        ? withRun(state, { ...run, match: { ...run.match, lastLine: now } })
+        ? withRun(state, { match: { ...run.match, lastLine: now } })
         : state;
     case 'match-end':
       return endMatch(state, run, now);
@@ -65,12 +55,29 @@ export function observe(state: LobbyState, event: GameEvent, line: string, now: 
   }
 }
 
-function withRun(state: LobbyState, run: Run): LobbyState {
-  return 'run' in state.phase ? { ...state, phase: { ...state.phase, run } } : state;
-}
-
 export function restartClock(state: LobbyState, now: number): LobbyState {
   return state.idleSince === null ? state : { ...state, idleSince: now };
+}
+
+/** Someone is connecting. With no id, any human's join settles it. */
+export function withArrival(state: LobbyState, id: string | null, now: number): LobbyState {
+  const run = runOf(state);
+  if (!run) return state;
+  const others = run.arrivals.filter((arrival) => arrival.id !== id && arrival.until > now).slice(-MOST_ARRIVALS);
+  return withRun(state, { ...moved(run), arrivals: [...others, { id, until: now + state.rules.arrival }] });
+}
+
+/** The run once its count of humans is known to be this. */
+export function withCount(run: Run, count: number): Run {
+  const players = count === 0 ? run.players.filter((player) => player.bot) : run.players;
+  return { ...run, players, uncounted: count - players.filter((player) => !player.bot).length, unsureUntil: 0 };
+}
+
+/** Notes a coming or going. Those who have `gone` were in the last reply's count too. */
+function moved(run: Run, gone = 0): Run {
+  const { inquiry } = run;
+  const humans = inquiry.humans && Math.max(0, inquiry.humans - Math.max(0, gone));
+  return { ...run, moves: run.moves + 1, inquiry: { ...inquiry, humans, streak: 0 } };
 }
 
 function change(run: Run): Run {
@@ -78,16 +85,22 @@ function change(run: Run): Run {
 }
 
 /** Only the activation's first ready line restarts the idle clock, so that respawns cannot put off a `stop`. */
-function becomeReady(state: LobbyState, run: Run, now: number): LobbyState {
-  if (run.readyAt !== null) return state;
-  const ready = withRun(state, { ...run, readyAt: now });
+export function becomeReady(state: LobbyState, now: number): LobbyState {
+  if (runOf(state)?.readyAt !== null) return state;
+  const { woken } = state;
+  // Whoever knocked could not get in until now.
+  const met = woken?.until === null && {
+    ...withArrival(state, null, now),
+    woken: { ...woken, until: now + woken.patience },
+  };
+  const ready = withRun(met || state, { readyAt: now });
   return state.standing === 'new' ? { ...restartClock(ready, now), standing: 'ready' } : ready;
 }
 
 /** Bots that play among themselves hold nothing, so the end of their match restarts no clock. */
 function endMatch(state: LobbyState, run: Run, now: number): LobbyState {
   if (!run.match) return state;
-  return withRun(presence(state, now) === 'match' ? restartClock(state, now) : state, { ...run, match: null });
+  return withRun(presence(state, now) === 'match' ? restartClock(state, now) : state, { match: null });
 }
 
 /**
@@ -98,31 +111,53 @@ function lessGhost({ uncounted }: Run, bot: boolean): number {
   return uncounted < 0 && !bot ? uncounted + 1 : uncounted;
 }
 
-function join(run: Run, id: string, bot: boolean, now: number): Run {
-  const others = run.players.filter((player) => player.id !== id);
-  const repeated = others.length < run.players.length;
+function join(run: Run, { id, bot, name }: Extract<GameEvent, { type: 'join' }>, now: number): Run {
+  const known = run.players.find((player) => player.id === id);
   const arrivals = run.arrivals.filter((arrival) => arrival.id !== id && (bot || arrival.id !== null));
-  const joined = { ...(bot ? change(run) : run), arrivals, lastJoin: now };
-  if (others.length >= MOST_PLAYERS) return { ...joined, uncounted: run.uncounted + (bot ? 0 : 1) };
-  const uncounted = repeated ? lessGhost(run, bot) : run.uncounted;
-  return { ...joined, uncounted, players: [...others, { id, bot }] };
+  const joined = { ...(bot ? change(run) : moved(run)), arrivals, lastJoin: now };
+  if (known) {
+    const again = { ...known, bot, name: name ?? known.name };
+    return { ...joined, uncounted: lessGhost(run, bot), players: run.players.with(run.players.indexOf(known), again) };
+  }
+  if (run.players.length >= MOST_PLAYERS) return { ...joined, uncounted: run.uncounted + (bot ? 0 : 1) };
+  return { ...joined, players: [...run.players, { id, bot, name: name ?? null, joined: now, visit: joined.moves }] };
+}
+
+function leave(
+  state: LobbyState,
+  run: Run,
+  { id, repeat }: Extract<GameEvent, { type: 'leave' }>,
+  line: string,
+  now: number,
+  effects: Effect[],
+): LobbyState {
+  const known = run.players.find((player) => player.id === id);
+  const left = { ...run, arrivals: run.arrivals.filter((arrival) => arrival.id !== id) };
+  if (known) {
+    const players = run.players.filter((player) => player !== known);
+    const without = { ...left, players, uncounted: lessGhost(run, known.bot) };
+    return recount(state, known.bot ? without : moved(without, 1), now, effects);
+  }
+  if (left.arrivals.length < run.arrivals.length || repeat) return withRun(state, left);
+  if (run.uncounted > 0) return recount(state, moved({ ...left, uncounted: run.uncounted - 1 }, 1), now, effects);
+  return withDrift(recount(state, moved(change(left), 1), now, effects), 'unknown-leave', line);
 }
 
 const byNumber = (a: string, b: string): number => a.length - b.length || (a < b ? -1 : 1);
 
+function firstHuman({ players }: Run): string | null {
+  return players.flatMap(({ id, bot }) => (bot ? [] : id)).sort(byNumber)[0] ?? null;
+}
+
 /** Follows a change of players through to the admin, the idle clock and the match. */
-function recount(state: LobbyState, changed: Run, now: number, effects: Effect[]): LobbyState {
+export function recount(state: LobbyState, changed: Run, now: number, effects: Effect[]): LobbyState {
   const [before, after] = [humans(runOf(state)), humans(changed)];
-  const ids = changed.players.filter((player) => !player.bot).map((player) => player.id);
-  const adminLeft = changed.admin !== null && !ids.includes(changed.admin);
-  const run = {
-    ...changed,
-    admin: adminLeft || changed.admin === null ? (ids.sort(byNumber)[0] ?? null) : changed.admin,
-  };
+  const adminLeft = changed.admin !== null && !changed.players.some(({ id, bot }) => id === changed.admin && !bot);
+  const run = { ...changed, admin: adminLeft || changed.admin === null ? firstHuman(changed) : changed.admin };
   if (before === 0 && after > 0) {
-    const entered: Run = { ...run, settings: run.settings === 'left' ? 'changed' : run.settings };
+    const entered = withRun(state, { ...run, settings: run.settings === 'left' ? 'changed' : run.settings });
     // A player who got in proves the game ready, whatever became of its ready line.
-    return restartClock(becomeReady(withRun(state, entered), entered, now), now);
+    return restartClock(becomeReady({ ...entered, woken: null }, now), now);
   }
   if (before > 0 && after === 0) {
     const match = state.rules.playsOnEmpty ? run.match : null;

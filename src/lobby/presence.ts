@@ -1,28 +1,38 @@
-import { MINUTE, SECOND } from '../text/duration.ts';
+import { MINUTE } from '../text/duration.ts';
 import { type LobbyState, type Run, runOf } from './state.ts';
 
-export const ARRIVAL_LASTS = 30 * SECOND;
 export const DOUBT_LASTS = 30 * MINUTE;
 export const SILENT_MATCH_LASTS = 5 * MINUTE;
 
 /** The columns of the stop table. */
 export type Presence = 'empty' | 'humans' | 'match';
 
-export function humans(run: Run | undefined): number {
-  if (!run) return 0;
+export function loggedHumans(run: Run): number {
   let count = run.uncounted;
   for (const player of run.players) if (!player.bot) count++;
   return Math.max(0, count);
+}
+
+/** Someone present by either witness is present. An upper bound holds a lobby, but fills no seat. */
+export function humans(run: Run | undefined): number {
+  return run ? Math.max(loggedHumans(run), run.inquiry.atMost ? 0 : (run.inquiry.humans ?? 0)) : 0;
 }
 
 export function isArriving(run: Run, now: number): boolean {
   return run.arrivals.some((arrival) => arrival.until > now);
 }
 
+/** Why a lobby in which no human is counted may have one all the same. */
+export function doubt(state: LobbyState, run: Run, now: number): 'connected' | 'uncounted' | 'unsure' | undefined {
+  if (run.inquiry.humans) return 'connected';
+  if (!state.rules.logsPlayers && run.inquiry.humans === null) return 'uncounted';
+  return run.unsureUntil > now ? 'unsure' : undefined;
+}
+
 export function presence(state: LobbyState, now: number): Presence {
   const run = runOf(state);
   if (!run) return 'empty';
-  if (humans(run) > 0 || isArriving(run, now) || run.unsureUntil > now) return run.match ? 'match' : 'humans';
+  if (humans(run) > 0 || isArriving(run, now) || doubt(state, run, now)) return run.match ? 'match' : 'humans';
   // Where a match cannot go on without humans, one with none known means that a join was missed.
   return run.match && !state.rules.playsOnEmpty && run.match.lastLine + SILENT_MATCH_LASTS > now ? 'match' : 'empty';
 }

@@ -1,5 +1,6 @@
 import { MINUTE, SECOND } from '../text/duration.ts';
 import type { Cause } from './causes.ts';
+import type { Crash } from './report.ts';
 import type { LobbyState } from './state.ts';
 import { dueStop } from './stop-table.ts';
 
@@ -7,9 +8,9 @@ import { dueStop } from './stop-table.ts';
 export const SHORTEST_RUN = 15 * SECOND;
 export const STEADY_AFTER = 10 * MINUTE;
 
-type Outcome = 'exit' | 'respawn' | 'routine' | 'crash' | 'timeout';
+type Sequel = 'exit' | 'respawn' | 'routine' | 'crash' | 'timeout';
 
-function outcome(state: LobbyState, cause: Cause, lasted: number): Outcome {
+function sequel(state: LobbyState, cause: Cause, lasted: number): Sequel {
   switch (cause) {
     case 'drained':
     case 'quit':
@@ -18,6 +19,7 @@ function outcome(state: LobbyState, cause: Cause, lasted: number): Outcome {
     case 'stop':
     case 'peer-up':
     case 'spare':
+    case 'asleep':
     case 'restart':
       return 'exit';
     case 'clean':
@@ -30,14 +32,15 @@ function outcome(state: LobbyState, cause: Cause, lasted: number): Outcome {
     case 'crash':
     case 'not-started':
     case 'not-ready':
+    case 'hung':
     case 'disconnected':
       return 'crash';
   }
 }
 
 /** What follows a run that began at `since` and has ended: an exit, or a rest that may be over at once. */
-export function afterRun(state: LobbyState, cause: Cause, since: number, now: number): LobbyState {
-  const result = outcome(state, cause, now - since);
+export function afterRun(state: LobbyState, cause: Cause, since: number, now: number, end?: Crash): LobbyState {
+  const result = sequel(state, cause, now - since);
   if (result === 'exit') {
     return { ...state, phase: { name: 'exited', cause: state.shutdown?.cause ?? cause, failed: false } };
   }
@@ -47,7 +50,8 @@ export function afterRun(state: LobbyState, cause: Cause, since: number, now: nu
   const timeouts = result === 'respawn' ? 0 : state.timeouts + Number(result === 'timeout');
   const last = cause === 'clean' && failed && maxfails > 0 ? 'short' : cause;
   const until = failed ? since + SHORTEST_RUN : now;
-  const resting: LobbyState = { ...state, crashes, timeouts, phase: { name: 'resting', cause: last, until } };
+  const crash = result === 'crash' ? (end ?? null) : state.crash;
+  const resting: LobbyState = { ...state, crash, crashes, timeouts, phase: { name: 'resting', cause: last, until } };
   // A request that was waiting for the game to end comes before giving up.
   const givesUp = (maxfails === 0 || (failed && crashes + timeouts >= maxfails)) && dueStop(resting, now) === undefined;
   return givesUp ? { ...resting, phase: { name: 'exited', cause: last, failed } } : resting;
@@ -58,7 +62,7 @@ export function withStanding(state: LobbyState, now: number): LobbyState {
   const readyAt = state.phase.name === 'running' ? state.phase.run.readyAt : null;
   if (readyAt === null) return state;
   if (now >= readyAt + STEADY_AFTER && (state.standing !== 'steady' || state.crashes > 0)) {
-    return { ...state, standing: 'steady', crashes: 0 };
+    return { ...state, standing: 'steady', crashes: 0, crash: null };
   }
   return now >= readyAt + SHORTEST_RUN && state.standing === 'trial' ? { ...state, standing: 'ready' } : state;
 }

@@ -1,13 +1,24 @@
 import type { GameEvent } from '../facts/game-events.ts';
 import type { Cause } from './causes.ts';
 import { type Controls, NO_CONTROLS } from './controls.ts';
-import type { Drift } from './report.ts';
+import type { Crash, Drift } from './report.ts';
 
 /** The settings that policy depends on. Durations are milliseconds, and a timeout of 0 is off. */
 export interface Rules {
   capacity: number;
+  locked: boolean;
   playsOnEmpty: boolean;
   keepsChanges: boolean;
+  arrival: number;
+  /** The protocol by which the game is asked who is on. Null if it is not. */
+  query: string | null;
+  /** What the log can tell. */
+  logsReady: boolean;
+  logsPlayers: boolean;
+  queryinterval: number;
+  hangtimeout: number;
+  sleep: number;
+  freeze: number;
   maxfails: number;
   minuptime: number;
   admintimeout: number;
@@ -22,22 +33,55 @@ export interface Rules {
   grace: number;
 }
 
+export interface Player {
+  id: string;
+  bot: boolean;
+  name: string | null;
+  /** These two name the visit, and so are never changed. */
+  joined: number;
+  visit: number;
+}
+
+/** What asking the game has shown. It is kept apart from what the log says. */
+export interface Inquiry {
+  /** The question that is out, with the run's `moves` when it was asked. */
+  open: { at: number; moves: number } | null;
+  askedAt: number | null;
+  answered: boolean;
+  /** The last count, less those who have left since. Null while none stands. */
+  humans: number | null;
+  /** That count is only an upper bound. */
+  atMost: boolean;
+  /** How many replies in a row have had more humans than the log, or, below zero, fewer. */
+  streak: number;
+  /** Questions in a row with no answer. */
+  misses: number;
+  /** Those of them since the game last printed anything. */
+  silence: { since: number; questions: number } | null;
+}
+
 /** One life of the game's process. */
 export interface Run {
   since: number;
   readyAt: number | null;
-  players: { id: string; bot: boolean }[];
-  /** How far the game's own count of humans is from the list above. */
+  players: Player[];
+  /** How far the count that the game logs is from the list above. */
   uncounted: number;
+  /** Goes up whenever the log shows a human coming or going, which makes a reply that is on its way stale. */
+  moves: number;
   admin: string | null;
   lastJoin: number;
   arrivals: { id: string | null; until: number }[];
-  /** A sign of life came with no human counted. */
+  /** A sign of life came with no human counted, or lines were lost. */
   unsureUntil: number;
   /** `left` is `changed` once the last human has gone. */
   settings: 'fresh' | 'changed' | 'left';
   arena: string | null;
   match: { id: string | null; at: number; lastLine: number } | null;
+  inquiry: Inquiry;
+  /** When the players were last told of a stop with a deadline. */
+  warnedAt: number;
+  freezer: { name: 'thawed'; until: number } | { name: 'frozen'; since: number } | { name: 'unable' };
 }
 
 export type Rung = 'ask' | 'terminate' | 'kill';
@@ -63,24 +107,41 @@ export interface LobbyState {
   /** Failures in a row. Steady running forgives crashes, but not empty timeouts. */
   crashes: number;
   timeouts: number;
+  crash: Crash | null;
+  /** A knock started it, and no player has got in since. It waits for one for `patience` once it is ready. */
+  woken: { patience: number; until: number | null } | null;
   /** The supervisor is to exit: when the lobby is empty, or else at the deadline. */
   shutdown: { cause: 'drained' | 'quit'; deadline: number | null } | null;
   drift: Drift[];
 }
 
-export type LobbyEvent =
-  /** Lines only change what is known. A tick follows each batch of them, so no stop ignores a join already read. */
+/** A game's answer. With no count it shows only that the game lives. */
+export interface Reply {
+  humans: number | null;
+  atMost?: true;
+}
+
+export type StepEvent =
+  /** Lines only change what is known. `output` follows each batch of them, so no stop ignores a join already read. */
   | { type: 'line'; text: string; events: readonly GameEvent[] }
+  | { type: 'output' }
   | { type: 'tick' }
   | { type: 'controls'; controls: Controls }
   /** `drain` is a first SIGTERM or Ctrl-C, and a second one does not wait. */
   | { type: 'signal'; signal: 'drain' | 'quit' }
   | { type: 'spawned'; rules: Rules }
   | { type: 'not-spawned' }
+  /** Null is a question that is known to get no answer. */
+  | { type: 'reply'; askedAt: number; reply: Reply | null }
+  /** A player has dialled a frozen game. */
+  | { type: 'knock' }
+  /** An operator wants a word with a frozen game. */
+  | { type: 'needed' }
+  | { type: 'not-frozen' }
   /** The game's first process has ended, and others that it started have not. A null code is unknown. */
   | { type: 'orphaned'; code: number | null }
   /** No process of the game is left. */
-  | { type: 'ended'; code: number | null };
+  | { type: 'ended'; code: number | null; how?: string; lines?: string[] };
 
 export type Effect =
   | { type: 'launch' }
@@ -88,6 +149,10 @@ export type Effect =
   | { type: 'climb'; rung: Rung }
   /** Not even SIGKILL ended it: stop waiting. */
   | { type: 'abandon' }
+  | { type: 'ask'; at: number }
+  | { type: 'freeze' }
+  | { type: 'thaw' }
+  | { type: 'warn'; text: string }
   | { type: 'close-match'; partial: boolean };
 
 export interface Step {
@@ -105,6 +170,8 @@ export function activate(rules: Rules, start: number, trial = false, controls = 
     standing: trial ? 'trial' : 'new',
     crashes: 0,
     timeouts: 0,
+    crash: null,
+    woken: null,
     shutdown: null,
     drift: [],
   };
@@ -116,6 +183,7 @@ export function newRun(now: number): Run {
     readyAt: null,
     players: [],
     uncounted: 0,
+    moves: 0,
     admin: null,
     lastJoin: 0,
     arrivals: [],
@@ -123,9 +191,27 @@ export function newRun(now: number): Run {
     settings: 'fresh',
     arena: null,
     match: null,
+    inquiry: {
+      open: null,
+      askedAt: null,
+      answered: false,
+      humans: null,
+      atMost: false,
+      streak: 0,
+      misses: 0,
+      silence: null,
+    },
+    warnedAt: 0,
+    freezer: { name: 'thawed', until: 0 },
   };
 }
 
 export function runOf({ phase }: LobbyState): Run | undefined {
   return phase.name === 'running' || phase.name === 'stopping' ? phase.run : undefined;
+}
+
+/** The state with some of its run changed. */
+export function withRun(state: LobbyState, change: Partial<Run>): LobbyState {
+  const { phase } = state;
+  return 'run' in phase ? { ...state, phase: { ...phase, run: { ...phase.run, ...change } } } : state;
 }

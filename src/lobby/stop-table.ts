@@ -1,5 +1,6 @@
 import type { Cause } from './causes.ts';
-import { type ControlName, isHolder, isSet, isSetSince } from './controls.ts';
+import { type ControlName, isHolder, isSet, isSetSince, setSince } from './controls.ts';
+import { isSilent } from './inquiry.ts';
 import { humans, type Presence, presence } from './presence.ts';
 import { type LobbyState, runOf } from './state.ts';
 
@@ -11,6 +12,8 @@ export type Reason =
   | 'shutdown'
   | 'peer/idle'
   | 'peer/up'
+  | 'hang timeout'
+  | 'sleep'
   | 'admin timeout'
   | 'ready timeout'
   | 'empty timeout'
@@ -38,11 +41,26 @@ const blank: Cell = () => undefined;
 const afterMinuptime: Cell = (state) => (state.rules.minuptime === 0 ? 0 : idleSince(state) + state.rules.minuptime);
 const atDeadline: Cell = (state) => state.shutdown?.deadline ?? NEVER;
 
+/** An order given with a limit waits for players until then. */
+function limitOf(name: ControlName): (state: LobbyState, now: number) => number {
+  return (state, time) =>
+    Math.min(...setSince(state.controls, name, state.start, time).map(({ at, within }) => at + (within ?? NEVER)));
+}
+
+const whenStopAllows: Cell = (state, time) => (limitOf('stop')(state, time) < NEVER ? 0 : afterMinuptime(state, time));
+
+/** Since when a ready game has had nobody, and has not been wanted. */
+export function emptySince(state: LobbyState): number {
+  return Math.max(idleSince(state), runOf(state)?.readyAt ?? NEVER);
+}
+
+const afterSleep: Cell = (state) => emptySince(state) + state.rules.sleep;
+const afterHang: Cell = (state) => (runOf(state)?.inquiry.silence?.since ?? NEVER) + state.rules.hangtimeout;
+
 /** The holder of `flag/up` gives the rest of the ring time to leave first, or one that empties at once would keep none. */
 const yieldToIdlePeer: Cell = (state, time) => {
   if (!isHolder(state.controls, time)) return 0;
-  const since = Math.max(idleSince(state), runOf(state)?.readyAt ?? NEVER, state.controls.peer.idle ?? NEVER);
-  return since + state.rules.brake;
+  return Math.max(emptySince(state), state.controls.peer.idle ?? NEVER) + state.rules.brake;
 };
 
 const afterAdminTimeout: Cell = (state) =>
@@ -63,9 +81,14 @@ function asked(name: ControlName): Row['applies'] {
   return (state, time) => isSetSince(state.controls, name, state.start, time);
 }
 
+/** A player has knocked, and may still be on the way. */
+export function isExpecting({ woken }: LobbyState, time: number): boolean {
+  return woken !== null && (woken.until ?? NEVER) > time;
+}
+
 /** A lobby on trial must stay long enough to prove itself, or it would be tried again and again. */
-function isPinned(state: LobbyState, time: number): boolean {
-  return state.standing === 'trial' || isSet(state.controls, 'forceup', time);
+export function isPinned(state: LobbyState, time: number): boolean {
+  return state.standing === 'trial' || isSet(state.controls, 'forceup', time) || isExpecting(state, time);
 }
 
 function heedsPeer(state: LobbyState, time: number): boolean {
@@ -82,7 +105,14 @@ const peerHasSeats: Row['applies'] = (state, time) => {
 
 const shuttingDown: Row['applies'] = (state) => state.shutdown !== null;
 const hasAdmin: Row['applies'] = (state) => state.rules.admintimeout > 0 && humans(runOf(state)) > 0;
-const booting: Row['applies'] = (state) => state.rules.readytimeout > 0 && runOf(state)?.readyAt === null;
+// A question that has never been answered may be the wrong one, and must not cost a respawn.
+const booting: Row['applies'] = (state) =>
+  state.rules.readytimeout > 0 && state.rules.logsReady && runOf(state)?.readyAt === null;
+const hangs: Row['applies'] = (state) => {
+  const run = runOf(state);
+  return state.rules.hangtimeout > 0 && run !== undefined && isSilent(run);
+};
+const sleeps: Row['applies'] = (state, time) => state.rules.sleep > 0 && !isPinned(state, time);
 const timesOut: Row['applies'] = (state, time) => emptyTimeout(state, time) > 0 && !isPinned(state, time);
 const leftChanged: Row['applies'] = (state) =>
   state.rules.keepsChanges && state.rules.maxfails > 0 && runOf(state)?.settings === 'left';
@@ -102,25 +132,26 @@ const row = (
 
 // biome-ignore format: it is a table
 const TABLE: readonly Row[] = [
-  //  reason              applies when           empty              humans, no match   match       cause
-  row('shutdown',         shuttingDown,          now,               atDeadline,        atDeadline, shutdownCause),
-  row('forcedown',        asked('forcedown'),    now,               now,               now,        'down'),
-  row('forcestop',        asked('forcestop'),    now,               now,               waits,      'stop'),
-  row('forcerestart',     asked('forcerestart'), now,               now,               waits,      'restart'),
-  row('down',             asked('down'),         now,               waits,             waits,      'down'),
-  row('peer/idle',        peerIdle,              yieldToIdlePeer,   waits,             waits,      'peer-idle'),
-  row('stop',             asked('stop'),         afterMinuptime,    waits,             waits,      'stop'),
-  row('peer/up',          peerHasSeats,          afterMinuptime,    waits,             waits,      'peer-up'),
-  row('restart',          asked('restart'),      now,               waits,             waits,      'restart'),
-  row('admin timeout',    hasAdmin,              blank,             afterAdminTimeout, waits,      'admin-timeout'),
-  row('ready timeout',    booting,               afterReadyTimeout, blank,             blank,      'not-ready'),
-  row('empty timeout',    timesOut,              afterEmptyTimeout, blank,             waits,      emptyCause),
-  row('changed settings', leftChanged,           now,               blank,             blank,      'changed'),
+  //  reason              applies when           empty              humans, no match    match               cause
+  row('shutdown',         shuttingDown,          now,               atDeadline,         atDeadline,         shutdownCause),
+  row('forcedown',        asked('forcedown'),    now,               now,                now,                'down'),
+  row('forcestop',        asked('forcestop'),    now,               now,                waits,              'stop'),
+  row('forcerestart',     asked('forcerestart'), now,               now,                waits,              'restart'),
+  row('down',             asked('down'),         now,               limitOf('down'),    limitOf('down'),    'down'),
+  row('peer/idle',        peerIdle,              yieldToIdlePeer,   waits,              waits,              'peer-idle'),
+  row('stop',             asked('stop'),         whenStopAllows,    limitOf('stop'),    limitOf('stop'),    'stop'),
+  row('peer/up',          peerHasSeats,          afterMinuptime,    waits,              waits,              'peer-up'),
+  row('restart',          asked('restart'),      now,               limitOf('restart'), limitOf('restart'), 'restart'),
+  row('hang timeout',     hangs,                 afterHang,         afterHang,          afterHang,          'hung'),
+  row('admin timeout',    hasAdmin,              blank,             afterAdminTimeout,  waits,              'admin-timeout'),
+  row('ready timeout',    booting,               afterReadyTimeout, blank,              blank,              'not-ready'),
+  row('sleep',            sleeps,                afterSleep,        blank,              blank,              'asleep'),
+  row('empty timeout',    timesOut,              afterEmptyTimeout, blank,              waits,              emptyCause),
+  row('changed settings', leftChanged,           now,               blank,              blank,              'changed'),
 ];
 
 /** Every row that applies, in the table's order. The first that is due wins; one that waits hides none below it. */
-export function pendingStops(state: LobbyState, time: number): Pending[] {
-  const column = presence(state, time);
+export function pendingStops(state: LobbyState, time: number, column = presence(state, time)): Pending[] {
   const pending: Pending[] = [];
   for (const { reason, applies, cause, [column]: cell } of TABLE) {
     const due = applies(state, time) ? cell(state, time) : undefined;
@@ -131,4 +162,9 @@ export function pendingStops(state: LobbyState, time: number): Pending[] {
 
 export function dueStop(state: LobbyState, time: number): Cause | undefined {
   return pendingStops(state, time).find(({ due }) => due <= time)?.cause;
+}
+
+/** Whether a stop would be due even with humans on, so that there is no point in asking the game for them. */
+export function isForced(state: LobbyState, time: number): boolean {
+  return pendingStops(state, time, 'humans').some(({ reason, due }) => due <= time && reason !== 'hang timeout');
 }

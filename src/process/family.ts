@@ -1,5 +1,5 @@
-import { readdirSync, readlinkSync, statSync } from 'node:fs';
-import { processFacts, readProc } from './proc.ts';
+import { fstatSync, readlinkSync, statSync } from 'node:fs';
+import { allProcesses, processFacts, readProc } from './proc.ts';
 
 /** Every process that a run starts inherits this variable, so that one which leaves the session can still be found. */
 export const RUN_VARIABLE = 'LOBBYRING_RUN';
@@ -28,15 +28,19 @@ export interface Family {
   token: string;
   /** Its first process, if that pid cannot have been reused since. */
   leader?: Identity;
-  /** The FIFO that is its standard output. */
-  output?: string;
+  /** Our own descriptor of the FIFO that is its standard output. */
+  output?: number;
+}
+
+export function tokenOf(pid: number): string | undefined {
+  return new RegExp(`(?:^|\0)${RUN_VARIABLE}=([^\0]+)`).exec(readProc(`${pid}/environ`))?.[1];
 }
 
 /** By inode too: a game in another mount namespace may have another FIFO at the same path. */
-function writesTo(pid: number, fifo: string): boolean {
+function writesTo(pid: number, fifo: number): boolean {
   try {
-    if (readlinkSync(`/proc/${pid}/fd/1`) !== fifo) return false;
-    const [theirs, ours] = [statSync(`/proc/${pid}/fd/1`), statSync(fifo)];
+    if (!readlinkSync(`/proc/${pid}/fd/1`).includes('/stdout')) return false;
+    const [theirs, ours] = [statSync(`/proc/${pid}/fd/1`), fstatSync(fifo)];
     return theirs.dev === ours.dev && theirs.ino === ours.ino;
   } catch {
     return false;
@@ -49,11 +53,9 @@ export function members({ token, leader, output }: Family): number[] {
     if (!entry || entry.zombie || pid === process.pid || entry.started < (leader?.started ?? 0)) return false;
     if (entry.session === leader?.pid) return true;
     if (output !== undefined && writesTo(pid, output)) return true;
-    return readProc(`${pid}/environ`).includes(`${RUN_VARIABLE}=${token}\0`);
+    return tokenOf(pid) === token;
   };
-  return readdirSync('/proc')
-    .map(Number)
-    .filter((pid) => pid > 0 && belongs(pid));
+  return allProcesses().filter(belongs);
 }
 
 /** A negative pid is a process group. */

@@ -27,6 +27,8 @@ export class GameProcess {
   #listener: ExitListener | undefined;
   #exit: { code: number | null; how: string } | undefined;
   #killing = false;
+  /** Those that may be stopped. Of an adopted game that is not known. */
+  #paused: number[] | undefined = [];
   #stopWaiting: () => void = () => {};
 
   private constructor(identity: Identity, family: Family) {
@@ -53,6 +55,7 @@ export class GameProcess {
   /** Takes over a game that another supervisor started. Only its parent could learn its exit status. */
   static adopt(identity: Identity, family: Family): GameProcess {
     const game = new GameProcess(identity, family);
+    game.#paused = undefined;
     const check = (): void => {
       if (!isRunning(identity)) game.#exited(null, 'ended');
     };
@@ -80,6 +83,19 @@ export class GameProcess {
     this.#killing ||= signal === 'SIGKILL';
     if (!this.#exit) signalProcess(-this.identity.pid, signal);
     if (this.#exit || this.#killing) signalFamily(this.#family, signal);
+  }
+
+  pause(): void {
+    // The group first, so that it forks nothing that the list would miss.
+    signalProcess(-this.identity.pid, 'SIGSTOP');
+    this.#paused = members(this.#family);
+    for (const pid of this.#paused) signalProcess(pid, 'SIGSTOP');
+  }
+
+  resume(): void {
+    if (!this.#exit) signalProcess(-this.identity.pid, 'SIGCONT');
+    for (const pid of this.#paused ?? members(this.#family)) signalProcess(pid, 'SIGCONT');
+    this.#paused = [];
   }
 
   /** Stops listening, and leaves whatever runs running. */

@@ -1,10 +1,16 @@
+import { readSync } from 'node:fs';
 import { constants } from 'node:os';
 import koffi from 'koffi';
+import { orNothing } from '../errors.ts';
 
 // The few system calls that Node lacks. Constants are those that x86, Arm and RISC-V Linux share.
 const F_OFD_GETLK = 36;
 const F_OFD_SETLK = 37;
 const F_SETPIPE_SZ = 1031;
+const F_GETPIPE_SZ = 1032;
+const CLOCK_REALTIME = 0;
+const TFD_NONBLOCK_CLOEXEC = 0o2004000;
+const TFD_ABSTIME_CANCEL_ON_SET = 3;
 const F_WRLCK = 1;
 const F_UNLCK = 2;
 const SPLICE_F_NONBLOCK = 2;
@@ -34,9 +40,10 @@ export function mkfifo(path: string, mode: number): void {
   if (native.mkfifo(path, mode) < 0) throw systemError('mkfifo');
 }
 
-/** The kernel may refuse, and the pipe then keeps its size. */
-export function growPipe(fd: number, bytes: number): void {
+/** Gives the size that the pipe has afterwards: the kernel may refuse. */
+export function growPipe(fd: number, bytes: number): number {
   native.fcntl(fd, F_SETPIPE_SZ, bytes);
+  return native.fcntl(fd, F_GETPIPE_SZ, 0);
 }
 
 /** A `struct flock` for writing the whole file: every field but the first is zero. */
@@ -86,6 +93,8 @@ export function getAttribute(path: string, name: string): string | undefined {
 export interface ReadableWatch {
   pause(): void;
   resume(): void;
+  /** It no longer keeps the process alive. */
+  unref(): void;
   close(): void;
 }
 
@@ -109,10 +118,24 @@ export function whenReadable(fd: number, callback: () => void): ReadableWatch {
       state = 'on';
       handle.start({ readable: true }, hop);
     },
+    unref: () => handle.unref(),
     close() {
       if (state === 'closed') return;
       state = 'closed';
       handle.close();
     },
   };
+}
+
+/** Calls back whenever the wall clock is set. It is a timer for the far future, which the kernel then cancels. */
+export function whenClockIsSet(callback: () => void): void {
+  const fd: number = libc.func('int timerfd_create(int, int)')(CLOCK_REALTIME, TFD_NONBLOCK_CLOEXEC);
+  const never = BigInt64Array.of(0n, 0n, 2n ** 33n, 0n);
+  const setTime = libc.func('int timerfd_settime(int, int, const void *, void *)');
+  if (fd < 0 || setTime(fd, TFD_ABSTIME_CANCEL_ON_SET, never, null) < 0) return;
+  whenReadable(fd, () => {
+    // The read fails with ECANCELED, and that is what makes it listen again.
+    orNothing(() => readSync(fd, Buffer.alloc(8)));
+    callback();
+  }).unref();
 }

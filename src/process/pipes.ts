@@ -1,21 +1,21 @@
-import { closeSync, constants, existsSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, constants, openSync, readSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { errorCode } from '../errors.ts';
 import type { Game, Stream } from '../games/game.ts';
-import { growPipe, mkfifo } from './libc.ts';
+import { growPipe, mkfifo, tryLock } from './libc.ts';
 
 /** Holds the FIFOs and the journal, inside the stat directory. */
 export const RUN_DIR = '.run';
 export const PIPE_SIZE = 1024 * 1024;
-const NAMES = ['stdin', 'stdout', 'stderr'] as const;
-const OUR_END = constants.O_RDWR | constants.O_NONBLOCK;
+export const NAMES = ['stdin', 'stdout', 'stderr'] as const;
+export const OUR_END = constants.O_RDWR | constants.O_NONBLOCK;
 
 /** The supervisor's ends of a game's standard streams. */
 export interface Pipes {
   outputs: { stream: Stream; fd: number; terminal: boolean }[];
   /** Where a line for the game's console goes. */
   console: number | undefined;
-  /** For a game on a terminal: the FIFO that `send` writes, which has to be copied to the console. */
+  /** The FIFO that `send` writes, where that is not the console itself and has to be copied there. */
   typed: number | undefined;
 }
 
@@ -23,6 +23,8 @@ export interface Pipes {
 export interface GameEnds {
   stdio: (number | 'ignore')[];
   wrap(argv: string[]): string[];
+  /** The size of the smallest, if the kernel has not granted all that was asked for. */
+  shrunk?: number;
 }
 
 /**
@@ -31,10 +33,7 @@ export interface GameEnds {
  */
 export async function makePipes(dir: string, game: Pick<Game, 'console' | 'terminal'>): Promise<[Pipes, GameEnds]> {
   removePipes(dir);
-  const make = (name: string): number => {
-    mkfifo(join(dir, name), 0o600);
-    return openSync(join(dir, name), OUR_END);
-  };
+  const make = (name: string): number => makeFifo(dir, name);
   if (game.terminal) {
     const { master, slave, wrap } = (await import('./pty.ts')).openTerminal();
     const outputs = [{ stream: 'stdout' as const, fd: master, terminal: true }];
@@ -44,20 +43,20 @@ export async function makePipes(dir: string, game: Pick<Game, 'console' | 'termi
     ];
   }
   const pipes = ourEnds(game.console, make);
-  for (const { fd } of pipes.outputs) growPipe(fd, PIPE_SIZE);
+  const size = Math.min(...pipes.outputs.map(({ fd }) => growPipe(fd, PIPE_SIZE)));
+  // The lock tells a supervisor in a copy of this directory that the game has one already.
+  for (const { fd } of pipes.outputs) tryLock(fd);
   const stdio = NAMES.map((name) => (name === 'stdin' && !game.console ? 'ignore' : openSync(join(dir, name), 'r+')));
-  return [pipes, { stdio, wrap: (argv) => argv }];
+  return [pipes, { stdio, wrap: (argv) => argv, shrunk: size < PIPE_SIZE ? size : undefined }];
 }
 
-/** A running game's FIFOs. If their directory was removed, the game's own descriptors still lead to them. */
-export function reopenPipes(dir: string, pid: number, console: boolean): Pipes {
-  return ourEnds(console, (name) => {
-    const path = join(dir, name);
-    return openSync(existsSync(path) ? path : `/proc/${pid}/fd/${NAMES.indexOf(name)}`, OUR_END);
-  });
+export function makeFifo(dir: string, name: string): number {
+  rmSync(join(dir, name), { force: true });
+  mkfifo(join(dir, name), 0o600);
+  return openSync(join(dir, name), OUR_END);
 }
 
-function ourEnds(console: boolean, open: (name: (typeof NAMES)[number]) => number): Pipes {
+export function ourEnds(console: boolean, open: (name: (typeof NAMES)[number]) => number): Pipes {
   const outputs = (['stdout', 'stderr'] as const).map((stream) => ({ stream, fd: open(stream), terminal: false }));
   return { outputs, console: console ? open('stdin') : undefined, typed: undefined };
 }

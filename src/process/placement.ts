@@ -109,7 +109,10 @@ function pathOf(child: Child): string {
 function shareTargets({ ring, pidfile }: LobbyConfig, percent: number): Targets {
   // A short period keeps an idle game quick to answer, but the kernel takes no quota under 1 ms.
   const period = Math.max(10_000, Math.ceil(100_000 / percent));
-  const suffix = ring ? `-${ring.id}` : '';
+  // Several rings may share one process, and so its cgroup.
+  const suffix = ring
+    ? `-${ring.id}-${process.getBuiltinModule('node:crypto').createHash('sha256').update(ring.dir).digest('hex').slice(0, 12)}`
+    : '';
   const busy: Child = { name: `busy${suffix}`, settings: [['cpu.max', 'max']] };
   const idle: Child = {
     name: `idle${suffix}`,

@@ -2,11 +2,14 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describeError } from '../errors.ts';
 import { formatDuration } from '../text/duration.ts';
+import { hideSecrets } from '../text/secrets.ts';
 import { quote } from '../text/terminal.ts';
 import { identify, signalFamily } from './family.ts';
 import type { Command } from './game-process.ts';
 
 const TAIL = 300;
+/** Far more than is shown, so that no password is cut in two before it is hidden. */
+const KEPT = 16_384;
 
 /** Runs the command that comes before each start, and leaves none of its processes behind. Throws if it fails. */
 export async function prepare(
@@ -14,13 +17,14 @@ export async function prepare(
   token: string,
   limit: number,
   cancel: AbortSignal,
+  secrets: readonly string[],
 ): Promise<void> {
   const [program = '', ...args] = argv;
   const child = spawn(program, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'], detached: true });
   let tail = '';
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding('utf8').on('data', (text: string) => {
-      tail = (tail + text).slice(-TAIL);
+      tail = (tail + text).slice(-KEPT);
     });
   }
   const family = { token, leader: child.pid === undefined ? undefined : identify(child.pid) };
@@ -41,5 +45,6 @@ export async function prepare(
   await new Promise(setImmediate);
   child.stdout.destroy();
   child.stderr.destroy();
-  if (failure) throw new Error(`prepare ${failure}${tail.trim() ? `; it last said ${quote(tail.trim(), TAIL)}` : ''}`);
+  const said = hideSecrets(tail, secrets).trim().slice(-TAIL);
+  if (failure) throw new Error(`prepare ${failure}${said ? `; it last said ${quote(said, TAIL)}` : ''}`);
 }

@@ -40,3 +40,9 @@ export function processTree(pid: number): Set<number> {
   }
   return tree;
 }
+
+export function allProcesses(): number[] {
+  return readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0);
+}

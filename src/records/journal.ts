@@ -23,9 +23,15 @@ export class Journal {
   readonly #path: string;
   #fd: number | undefined;
   #end = 0;
+  #start = 0;
 
   constructor(path: string) {
     this.#path = path;
+  }
+
+  /** Bytes since the last checkpoint. */
+  get grown(): number {
+    return this.#end - this.#start;
   }
 
   /** Starts afresh. The old journal stands until the new one is whole. */
@@ -38,7 +44,7 @@ export class Journal {
       writeAt(fd, frame, 0);
       renameSync(staged, this.#path);
       this.close();
-      [this.#fd, this.#end, this.problem] = [fd, frame.length, undefined];
+      [this.#fd, this.#start, this.#end, this.problem] = [fd, frame.length, frame.length, undefined];
     } catch (error) {
       if (fd !== undefined) {
         closeSync(fd);
@@ -83,6 +89,7 @@ export class Journal {
   close(): void {
     if (this.#fd !== undefined) closeSync(this.#fd);
     this.#fd = undefined;
+    this.#start = this.#end;
   }
 
   remove(): void {
@@ -120,7 +127,7 @@ export function writeAt(fd: number, bytes: Buffer, position: number): void {
   for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, position + done);
 }
 
-/** The frames up to the first that is torn. Of the game's output, even a torn frame's bytes are kept. */
+/** The frames up to the first that is torn or garbled. Of the game's output, even a torn frame's bytes are kept. */
 export function readJournal(path: string): { frames: Frame[]; gap: boolean } | undefined {
   const bytes = unlessMissing(() => readFileSync(path));
   if (!bytes) return undefined;
@@ -128,7 +135,8 @@ export function readJournal(path: string): { frames: Frame[]; gap: boolean } | u
   for (let at = 0; at + HEADER <= bytes.length; ) {
     const kind = KINDS[bytes.readUInt8(at)];
     const end = at + HEADER + bytes.readUInt32LE(at + 4);
-    if (!kind || (end > bytes.length && kind !== 'stdout' && kind !== 'stderr')) break;
+    if (!kind) return { frames, gap: true };
+    if (end > bytes.length && kind !== 'stdout' && kind !== 'stderr') break;
     frames.push({ kind, time: bytes.readDoubleLE(at + 8), body: bytes.subarray(at + HEADER, end) });
     at = end;
   }

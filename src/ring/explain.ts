@@ -1,16 +1,17 @@
 import { CAUSES } from '../lobby/causes.ts';
-import { when } from '../lobby/explain.ts';
+import { formatTime } from '../text/time.ts';
 import type { History } from './history.ts';
 import type { StartReason, StartVerdict } from './start.ts';
 
 const REASONS: Record<StartReason, string> = {
   comeback: 'it is coming back from a restart',
-  forceup: 'forceup is set',
+  knock: 'a player has dialled it',
+  forceup: 'it is set to stay on',
   retry: 'it is time to try again',
   restart: 'restart was asked for',
-  'spec/up': 'spec/up asks for it',
+  'spec/up': 'a start was asked for',
   'peer/full': 'its neighbour is full',
-  'flag/up': 'it has flag/up',
+  'flag/up': 'the ring keeps one lobby open',
 };
 
 export function explainStart(reason: StartReason): string {
@@ -18,19 +19,25 @@ export function explainStart(reason: StartReason): string {
 }
 
 /** Why a stopped lobby stays stopped. */
-export function explainStopped(verdict: StartVerdict & { start: false }, history: History, now: number): string {
+export function explainStopped(
+  verdict: StartVerdict & { start: false },
+  history: History,
+  now: number,
+  neighbour?: number,
+): string {
+  const other = neighbour === undefined ? 'its neighbour' : `lobby ${neighbour}`;
   switch (verdict.refusal) {
     case 'down':
       return 'held down';
     case 'failed': {
       const retry =
-        history.retryAt !== null && history.retryAt > now ? `; next try at ${when(history.retryAt, now)}` : '';
+        history.retryAt !== null && history.retryAt > now ? `; next try at ${formatTime(history.retryAt)}` : '';
       const cause = history.cause === 'supervisor' ? 'its supervisor failed' : CAUSES[history.cause ?? 'crash'].words;
       return `out of service: ${cause}${retry}`;
     }
     case 'braked':
-      return 'start waits: its neighbour has free seats';
+      return `stays off while ${other} has free seats`;
     case 'unneeded':
-      return 'not needed until its neighbour is full';
+      return `stays off until ${neighbour === undefined ? 'it is started' : `${other} fills`}`;
   }
 }

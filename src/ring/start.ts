@@ -1,7 +1,7 @@
-import { type Controls, earliest, isHeldDown, isHolder, isSet, isSetSince } from '../lobby/controls.ts';
+import { type Controls, earliest, isHeldDown, isHolder, isSet, isSetSince, nextOrderTime } from '../lobby/controls.ts';
 import type { History } from './history.ts';
 
-export type StartReason = 'comeback' | 'forceup' | 'retry' | 'restart' | 'spec/up' | 'peer/full' | 'flag/up';
+export type StartReason = 'comeback' | 'knock' | 'forceup' | 'retry' | 'restart' | 'spec/up' | 'peer/full' | 'flag/up';
 
 export type StartVerdict =
   | { start: true; reason: StartReason }
@@ -12,10 +12,18 @@ export type StartVerdict =
       until: number | undefined;
     };
 
+/** For a lobby that holds its port. */
+export interface Waking {
+  knocked: boolean;
+  /** The ring may sleep, and so need not keep a lobby running. */
+  sleeps: boolean;
+}
+
 /** Whether a stopped lobby starts. */
-export function mayStart(controls: Controls, history: History, now: number): StartVerdict {
-  const until = earliest([history.retryAt, ...controls.orders.map(({ at }) => at)], now);
+export function mayStart(controls: Controls, history: History, now: number, waking?: Waking): StartVerdict {
+  const until = earliest([history.retryAt, nextOrderTime(controls, now)], now);
   if (isHeldDown(controls, now)) return { start: false, refusal: 'down', until };
+  if (waking?.knocked && history.retryAt === null) return { start: true, reason: 'knock' };
   if (history.comeback) return { start: true, reason: 'comeback' };
   if (history.retryAt !== null) {
     const reason = trialReason(controls, history, history.retryAt, now);
@@ -23,10 +31,16 @@ export function mayStart(controls: Controls, history: History, now: number): Sta
   }
   if (isSet(controls, 'forceup', now)) return { start: true, reason: 'forceup' };
   const reason = reasonToStart(controls, history, now);
-  if (!reason) return { start: false, refusal: 'unneeded', until };
+  if (!reason || (reason === 'flag/up' && waking?.sleeps && leftUnneeded(history)))
+    return { start: false, refusal: 'unneeded', until };
   const { peer } = controls;
   const braked = peer.idle !== null || (peer.up && !peer.full);
   return braked ? { start: false, refusal: 'braked', until } : { start: true, reason };
+}
+
+/** One that has never run, or was interrupted, starts even in a ring that sleeps, and so shows that its game works. */
+function leftUnneeded({ cause }: History): boolean {
+  return cause === 'asleep' || cause === 'spare' || cause === 'peer-idle' || cause === 'peer-up';
 }
 
 function restartAsked(controls: Controls, { stoppedAt }: History, now: number): boolean {

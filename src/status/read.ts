@@ -17,8 +17,10 @@ import type { LobbyReport } from '../lobby/report.ts';
 import { readCpu } from '../process/cpu-time.ts';
 import { type Identity, isRunning } from '../process/family.ts';
 import { explainStart, explainStopped } from '../ring/explain.ts';
+import type { History } from '../ring/history.ts';
 import { mayStart } from '../ring/start.ts';
 import { formatTime } from '../text/time.ts';
+import type { LobbyStateName } from './states.ts';
 import type { LobbyStatus, RingStatus } from './types.ts';
 
 /** What `stat/status` holds. */
@@ -40,8 +42,10 @@ export function readRingStatus(config: RingConfig, now = Date.now()): RingStatus
 export function readLobbyStatus(lobby: MemberConfig, now = Date.now()): LobbyStatus {
   const problems: string[] = [];
   const overrides = readFlagDirectory(lobby, {}, problems);
-  const controls = readControls(lobby, problems);
+  const controls = readControls(lobby, problems, now);
+  const history = readHistory(lobby.statdir);
   const supervised = isSupervised(lobby);
+  const protocol = lobby.query && lobby.game.query?.protocol;
   const stopped: LobbyStatus = {
     lobby: lobby.ring.id,
     name: overrides.session ?? lobby.session,
@@ -52,10 +56,10 @@ export function readLobbyStatus(lobby: MemberConfig, now = Date.now()): LobbySta
     locked: Boolean(overrides.password ?? lobby.password),
     leaving: false,
     who: [],
-    boot: null,
-    query: null,
+    boot: history.boot === undefined ? null : history.boot / 1000,
+    query: protocol ? { protocol, state: 'unasked' } : null,
     crash: null,
-    address: null,
+    address: addressOf(lobby, lobby.ring.port),
     players: 0,
     bots: 0,
     capacity: lobby.capacity,
@@ -75,13 +79,18 @@ export function readLobbyStatus(lobby: MemberConfig, now = Date.now()): LobbySta
   if (posted) {
     const { identity, meter, ...report } = posted;
     const running = { ...stopped, ...report, cpu: readCpu(meter) };
+    running.address = addressOf(lobby, running.port);
     if (supervised) return running;
     const waits = ['runs with no supervisor; the next one adopts it'];
     if (identity && isRunning(identity)) return { ...running, state: 'detached', waits };
   } else if (supervised && existsSync(join(lobby.statdir, 'up'))) {
     return { ...stopped, state: 'starting', waits: ['runs, but its status could not be written'] };
   }
-  return { ...stopped, ...whyStopped(lobby, controls, supervised, now) };
+  return { ...stopped, ...whyStopped(lobby, stopped, controls, history, now) };
+}
+
+function addressOf({ address }: MemberConfig, port: number | null | undefined): string | null {
+  return address && port ? `${address.includes(':') ? `[${address}]` : address}:${port}` : null;
 }
 
 export function isSupervised({ statdir }: MemberConfig): boolean {
@@ -108,19 +117,34 @@ function syncProblem({ logdir }: MemberConfig): string[] {
   }
 }
 
-function whyStopped(lobby: MemberConfig, controls: Controls, supervised: boolean, now: number): Partial<LobbyStatus> {
-  const history = readHistory(lobby.statdir);
-  const verdict = mayStart(controls, history, now);
-  const later = futureOrders(controls, now);
+function whyStopped(
+  lobby: MemberConfig,
+  { supervised, watches }: LobbyStatus,
+  controls: Controls,
+  history: History,
+  now: number,
+): Partial<LobbyStatus> {
+  const verdict = mayStart(controls, history, now, { knocked: false, sleeps: lobby.sleep > 0 });
+  const said = (state: LobbyStateName, why: string): Partial<LobbyStatus> => ({
+    state,
+    waits: [why, ...futureOrders(controls, now)],
+    drift: history.drift ?? [],
+    crash: history.crash ?? null,
+  });
+  if (!existsSync(lobby.statdir) && (verdict.start || verdict.refusal === 'unneeded'))
+    return said('stopped', 'has not run yet');
   if (verdict.start) {
-    return supervised
-      ? { state: 'starting', waits: [explainStart(verdict.reason), ...later] }
-      : { waits: ['should run, but has no supervisor yet', ...later] };
+    // Under systemd's unit for each lobby, no supervisor runs until a moment later.
+    return supervised ? said('starting', explainStart(verdict.reason)) : said('stopped', 'next to start');
   }
-  if (verdict.refusal === 'unneeded' && !existsSync(lobby.statdir)) return { waits: ['has not run yet', ...later] };
-  const state = verdict.refusal === 'down' || verdict.refusal === 'failed' ? verdict.refusal : 'stopped';
-  const stop = verdict.refusal === 'unneeded' && isSet(controls, 'stop', now, 'spec') ? 'stop is set; ' : '';
-  const scheduled = state === 'down' ? readScheduleNote(lobby.flagdir) : undefined;
-  const why = scheduled?.stands && scheduled.note.control === 'down' ? ' for scheduled downtime' : '';
-  return { state, waits: [stop + explainStopped(verdict, history, now) + why, ...later], drift: history.drift ?? [] };
+  if (supervised && existsSync(join(lobby.statdir, 'asleep'))) return said('asleep', 'starts when a player dials it');
+  const why = explainStopped(verdict, history, now, watches ?? undefined);
+  if (verdict.refusal === 'failed') return said('failed', why);
+  if (verdict.refusal !== 'down') {
+    if (lobby.sleep > 0 && watches === null) return said('stopped', 'sleeps, but nothing listens for its players');
+    return said('stopped', (isSet(controls, 'stop', now, 'spec') ? 'told to stop; ' : '') + why);
+  }
+  if (controls.orders.some(({ transient }) => transient)) return said('down', `${why} for maintenance`);
+  const scheduled = readScheduleNote(lobby.flagdir);
+  return said('down', scheduled?.stands && scheduled.note.control === 'down' ? `${why} for scheduled downtime` : why);
 }

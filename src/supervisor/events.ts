@@ -10,10 +10,12 @@ export type LobbyNews =
   /** A line for the supervisor's own log. */
   | { type: 'notice'; message: string };
 
-export interface LobbyOptions {
+export interface SupervisorOptions {
   onNews(news: LobbyNews): void;
   /** Pass the game's lines on to this process's stdout and stderr. */
-  echo: boolean;
+  echo?: boolean;
+  /** Run one activation, whatever the start rules say, and exit. Controls count from `start`. */
+  once?: { start: number };
 }
 
 /** A running supervisor, of one lobby or of a ring. */

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { parseListen } from '../config/listen.ts';
-import { type LobbyConfig, placeholdersOf, sessionOf, withPlaceholders } from '../config/lobby.ts';
+import { type LobbyConfig, placeholdersOf, secretsOf, sessionOf, withPlaceholders } from '../config/lobby.ts';
 import { isWithin, makeDirectory } from '../directories.ts';
 import { orNothing, UserError } from '../errors.ts';
 import { findExecutable } from '../process/executable.ts';
@@ -24,6 +24,11 @@ function resolveCommand(config: LobbyConfig, which: 'exe' | 'prepare', found?: s
 /** The game's whole command line. Throws a UserError if its program cannot be found. */
 export function gameCommand(config: LobbyConfig): string[] {
   const { game, exe, cwd, password, logdir, listen } = config;
+  if (!config.query && !(game.logs.ready && game.logs.players)) {
+    throw new UserError(
+      `query = false, but the log of ${game.title} alone cannot tell whether it is ready and who is on`,
+    );
+  }
   const argv = resolveCommand(config, 'exe', exe.length === 0 ? game.launch?.find(cwd) : undefined);
   const options = { session: sessionOf(config), password, records: logdir !== '', bind: parseListen(listen).bind };
   return [...argv, ...(game.launch?.args(options) ?? [])];
@@ -32,6 +37,21 @@ export function gameCommand(config: LobbyConfig): string[] {
 export interface Launched {
   process: GameProcess;
   pipes: Pipes;
+  warning?: string;
+}
+
+/** All lobbies of one process share the cause, and it is said once. */
+let saidShrunk = false;
+
+function shrunkWarning(size: number | undefined): string | undefined {
+  if (size === undefined || saidShrunk) return undefined;
+  saidShrunk = true;
+  const fix = 'raise fs.pipe-user-pages-soft and fs.pipe-max-size with sysctl';
+  return `the kernel grants pipes of only ${size / 1024} KiB from here on, so a game soon blocks while no supervisor reads it; ${fix}`;
+}
+
+export function newToken(): string {
+  return `${process.pid}-${Date.now()}-${Math.random().toString(36).slice(2)}`;
 }
 
 /** Prepares and starts a game. Throws a UserError for what a second try cannot mend. */
@@ -40,6 +60,7 @@ export async function launch(
   runDir: string,
   token: string,
   cancel: AbortSignal,
+  freePort: () => Promise<void>,
 ): Promise<Launched> {
   const command = (argv: string[], more: NodeJS.ProcessEnv = {}): Command => ({
     argv,
@@ -48,7 +69,7 @@ export async function launch(
   });
   if (config.prepare.length > 0) {
     const { prepare } = await import('../process/prepare.ts');
-    await prepare(command(resolveCommand(config, 'prepare')), token, config.preparetimeout, cancel);
+    await prepare(command(resolveCommand(config, 'prepare')), token, config.preparetimeout, cancel, secretsOf(config));
   }
   if (Object.keys(config.files).length > 0) {
     (await import('../config/files.ts')).writeFiles(config.files, config.cwd, placeholdersOf(config));
@@ -59,13 +80,12 @@ export async function launch(
     const { shimEnvironment } = await import('../process/shim.ts');
     preload = await shimEnvironment(config.listen, command(argv).env, { program: argv[0] ?? '', cwd: config.cwd });
   }
+  await freePort();
   cancel.throwIfAborted();
-  const [pipes, { stdio, wrap }] = await makePipes(runDir, config.game);
+  const [pipes, { stdio, wrap, shrunk }] = await makePipes(runDir, config.game);
   try {
-    return {
-      process: await GameProcess.spawn(command(wrap(argv), preload), stdio, { token, output: join(runDir, 'stdout') }),
-      pipes,
-    };
+    const game = await GameProcess.spawn(command(wrap(argv), preload), stdio, { token, output: pipes.outputs[0]?.fd });
+    return { process: game, pipes, warning: shrunkWarning(shrunk) };
   } catch (error) {
     closePipes(pipes);
     throw error;

@@ -1,15 +1,17 @@
 import type { GameEvent } from '../facts/game-events.ts';
 import type { Game, Json, LineReader, Stream } from '../games/game.ts';
-import type { Effect, LobbyEvent, LobbyState } from '../lobby/state.ts';
+import { type Effect, type LobbyState, type Player, runOf, type StepEvent } from '../lobby/state.ts';
 import { step } from '../lobby/step.ts';
 import { type HalfLine, LineSplitter } from '../process/lines.ts';
 import { type FinishedMatch, MatchBook, type SavedBook } from '../records/match-book.ts';
+import type { Visit } from '../records/visits.ts';
+import { hideSecrets } from '../text/secrets.ts';
 
 export interface InterpreterSettings {
   game: Game;
   session: string;
   /** Hidden in every line that is passed on. */
-  password?: string;
+  secrets?: readonly string[];
   /** The times given with lines are not when they were printed, and must not date a match. */
   undated?: boolean;
 }
@@ -19,6 +21,8 @@ export interface InterpreterListener {
   line?(stream: Stream, text: string, events: readonly GameEvent[] | undefined, now: number): void;
   /** Every match that ends, also one without kills. */
   match?(match: FinishedMatch): void;
+  /** A human has come, got a name, or gone. */
+  visit?(visit: Visit, now: number): void;
   /** A line was too long to keep. */
   dropped?(stream: Stream): void;
 }
@@ -31,7 +35,7 @@ export interface SavedInterpreter {
 
 /**
  * From one run's output to the lobby's state and its matches, with no I/O and no clock. Live supervision, crash
- * recovery and replay are this machine fed from different places.
+ * recovery and replay are all this, fed from different places.
  */
 export class LogInterpreter {
   state: LobbyState;
@@ -70,22 +74,30 @@ export class LogInterpreter {
   }
 
   line(stream: Stream, raw: string, now: number): void {
-    const { password, undated } = this.#settings;
+    const { secrets, undated } = this.#settings;
     const events = this.#reader.read(stream, raw);
-    const text = password ? raw.replaceAll(password, '***') : raw;
+    const text = secrets ? hideSecrets(raw, secrets) : raw;
     if (raw.trim() !== '' && !this.#reader.omits(stream, raw)) this.#listener.line?.(stream, text, events, now);
     if (!events?.length) return;
     for (const event of events) this.#book.take(event, undated ? undefined : now);
     this.dispatch({ type: 'line', text, events }, now);
   }
 
-  dispatch(event: LobbyEvent, now: number): void {
-    if (event.type === 'ended') {
-      this.#now = now;
-      for (const splitter of Object.values(this.#splitters)) splitter.end();
-    }
+  /** The game has ended, and so has a last line with no line ending. */
+  endLines(now: number): void {
+    this.#now = now;
+    for (const splitter of Object.values(this.#splitters)) splitter.end();
+  }
+
+  dispatch(event: StepEvent, now: number): void {
+    if (event.type === 'ended') this.endLines(now);
+    const before = runOf(this.state)?.players;
     const { state, effects } = step(this.state, event, now);
+    const after = runOf(state)?.players;
     this.state = state;
+    if (this.#listener.visit && before !== after) {
+      for (const visit of changedVisits(before ?? [], after ?? [], now)) this.#listener.visit(visit, now);
+    }
     for (const effect of effects) {
       if (effect.type === 'close-match') this.#book.close(effect.partial);
       else this.effects.push(effect);
@@ -97,4 +109,15 @@ export class LogInterpreter {
     const halves = { stdout: this.#splitters.stdout.save(), stderr: this.#splitters.stderr.save() };
     return { reader: this.#reader.save(), book: this.#book.save(), halves };
   }
+}
+
+function changedVisits(before: readonly Player[], after: readonly Player[], now: number): Visit[] {
+  const humans = (players: readonly Player[]): Map<string, Player> =>
+    new Map(players.flatMap((player) => (player.bot ? [] : [[player.id, player]])));
+  const [was, is] = [humans(before), humans(after)];
+  const visit = ({ visit: key, name, joined }: Player, left: number | null): Visit => ({ key, name, joined, left });
+  return [
+    ...[...was.values()].filter(({ id }) => !is.has(id)).map((player) => visit(player, now)),
+    ...[...is.values()].filter(({ id, name }) => was.get(id)?.name !== name).map((player) => visit(player, null)),
+  ];
 }

@@ -1,17 +1,22 @@
 import { describeError } from '../errors.ts';
 import { stripEscapes } from '../games/escapes.ts';
 import type { Stream } from '../games/game.ts';
+import { stderr, stdout } from '../process/outlet.ts';
 import { type ArchiveMark, type ArchiveSettings, LogArchive } from '../records/log-archive.ts';
 import { linePrefix, shorten } from '../records/log-lines.ts';
-import { appendRaw, finishRaw } from '../records/raw-log.ts';
+import { RawLog } from '../records/raw-log.ts';
 import { printable } from '../text/terminal.ts';
 
 /** A chatty game's lines are gathered for this long, or up to this many characters, so that they compress. */
 const GATHER = 100;
 const GATHER_SIZE = 128 * 1024;
 
+/** What is kept in memory of the latest lines, to explain a crash. */
+const LAST_LINES = 8;
+const TAIL = 4096;
+
 export interface OutputSettings extends ArchiveSettings {
-  password: string;
+  secrets: readonly string[];
   debug: boolean;
   terminal: boolean;
   /** When the game started. */
@@ -20,18 +25,34 @@ export interface OutputSettings extends ArchiveSettings {
 
 /** Where one run's lines go: the log files, and this process's own streams. */
 export class Output {
-  echo = false;
   readonly #settings: OutputSettings;
   readonly #archive: LogArchive | undefined;
+  readonly #raw: RawLog | undefined;
+  #echo = false;
+  #onFlushed: () => void = () => {};
   #gathered = { both: '', stdout: '', stderr: '' };
+  #tail = '';
   #prefix = { stream: '', now: 0, text: '' };
   #flushedAt = 0;
   #timer: NodeJS.Timeout | undefined;
+  #awaitsReader = false;
   #rawProblem: string | undefined;
 
   constructor(settings: OutputSettings, mark?: ArchiveMark) {
+    const { logdir, debug, secrets, logsize, since } = settings;
     this.#settings = settings;
-    this.#archive = settings.logdir ? new LogArchive(settings, settings.since, mark) : undefined;
+    this.#archive = logdir ? new LogArchive(settings, since, mark) : undefined;
+    this.#raw = logdir && debug ? new RawLog(logdir, secrets, logsize) : undefined;
+  }
+
+  /** For a live game. `onFlushed` is called when lines that had to wait have gone out. */
+  connect(echo: boolean | undefined, onFlushed: () => void): void {
+    this.#echo = echo ?? false;
+    this.#onFlushed = onFlushed;
+  }
+
+  followClock(step: number): void {
+    this.#settings.since += step;
   }
 
   get problem(): string | undefined {
@@ -42,9 +63,22 @@ export class Output {
     return this.#archive?.full ?? false;
   }
 
-  /** The stream of ours whose reader has fallen behind. */
-  get congested(): NodeJS.WriteStream | undefined {
-    return this.echo ? [process.stdout, process.stderr].find((stream) => stream.writableNeedDrain) : undefined;
+  /** The reader of this process's own streams has fallen behind. */
+  get congested(): boolean {
+    const behind = this.#echo && [stdout, stderr].find((outlet) => outlet.congested);
+    if (behind && !this.#awaitsReader) {
+      this.#awaitsReader = true;
+      behind.onceDrained(() => {
+        this.#awaitsReader = false;
+        this.#onFlushed();
+      });
+    }
+    return Boolean(behind);
+  }
+
+  lastLines(): string[] {
+    const lines = (this.#tail + this.#gathered.both).split('\n').slice(0, -1).slice(-LAST_LINES);
+    return lines.map((line) => line.replace(/^[12]> \S+ /, '').slice(0, 200));
   }
 
   line(stream: Stream, text: string, now: number): void {
@@ -58,44 +92,38 @@ export class Output {
   }
 
   raw(bytes: Buffer): void {
-    const { debug, logdir, password, logsize } = this.#settings;
-    if (debug && logdir) this.#attemptRaw(() => appendRaw(logdir, bytes, password, logsize));
+    this.#attemptRaw(() => this.#raw?.append(bytes));
   }
 
   /** Writes the first lines after a quiet spell at once, and those that follow a little later. */
-  flushSoon(then: () => void): void {
+  flushSoon(): void {
     if (this.#gathered.both === '' || this.#timer) return;
-    const flush = (): void => {
+    if (performance.now() - this.#flushedAt >= GATHER) {
       this.flush();
-      then();
-    };
-    if (performance.now() - this.#flushedAt >= GATHER) flush();
-    else this.#timer = setTimeout(flush, GATHER);
+      return;
+    }
+    this.#timer = setTimeout(() => {
+      this.flush();
+      this.#onFlushed();
+    }, GATHER);
   }
 
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const { both, stdout, stderr } = this.#gathered;
-    if (both === '') return;
+    const lines = this.#gathered;
+    if (lines.both === '') return;
     this.#gathered = { both: '', stdout: '', stderr: '' };
     this.#flushedAt = performance.now();
+    this.#tail = (this.#tail + lines.both.slice(-TAIL)).slice(-TAIL);
     if (this.#archive) {
-      const bytes = Buffer.from(both);
-      this.#archive.write(bytes, stderr === '' ? bytes : Buffer.from(stdout));
+      const bytes = Buffer.from(lines.both);
+      this.#archive.write(bytes, lines.stderr === '' ? bytes : Buffer.from(lines.stdout));
     }
-    if (!this.echo) return;
-    const show = (stream: NodeJS.WriteStream, text: string): void => {
-      if (text !== '' && stream.writable)
-        stream.write(
-          text
-            .split('\n')
-            .map((line) => printable(line, true))
-            .join('\n'),
-        );
-    };
-    if (!this.#archive) show(process.stdout, stdout);
-    show(process.stderr, stderr);
+    if (!this.#echo) return;
+    const safe = (text: string): string => text.replace(/[^\n]+/g, (line) => printable(line, true));
+    if (!this.#archive) stdout.write(safe(lines.stdout));
+    stderr.write(safe(lines.stderr));
   }
 
   /** Flushes, rotates if it is time, and says how far the files have got. */
@@ -108,7 +136,7 @@ export class Output {
   finish(): void {
     this.flush();
     this.#archive?.finish();
-    if (this.#archive) this.#attemptRaw(() => finishRaw(this.#settings.logdir));
+    this.#attemptRaw(() => this.#raw?.finish());
   }
 
   release(): void {

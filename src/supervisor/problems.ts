@@ -1,11 +1,26 @@
 import { closeSync, constants, ftruncateSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROBLEMS_FILE } from '../control/problems.ts';
+import { describeError, orNothing } from '../errors.ts';
 import { writeAt } from '../records/journal.ts';
 
 const RESERVED = 4096;
 
-export type Source = 'files' | 'launch' | 'records' | 'journal' | 'logs' | 'stats' | 'long line' | 'cpu' | 'internal';
+export type Source =
+  | 'files'
+  | 'launch'
+  | 'records'
+  | 'journal'
+  | 'logs'
+  | 'stats'
+  | 'long line'
+  | 'cpu'
+  | 'visits'
+  | 'port'
+  | 'query'
+  | 'wake'
+  | 'freeze'
+  | 'fault';
 
 /** What is wrong with one lobby now. Each is said once in the log, and stands in `status` until it is over. */
 export class Problems {
@@ -31,8 +46,18 @@ export class Problems {
     const fresh = messages.filter((message) => !earlier.includes(message));
     if (fresh.length === 0 && messages.length === earlier.length) return;
     this.#bySource.set(source, messages);
-    for (const message of fresh) this.#say(message);
     this.keepIn(this.#statdir);
+    for (const message of fresh) this.#say(message);
+  }
+
+  /** A bug of ours. The log gets its stack too. */
+  fault(error: unknown): void {
+    const message = `unexpected fault: ${describeError(error)}`;
+    if (this.all.includes(message)) return;
+    // The listener may be what threw.
+    orNothing(() => this.set('fault', message));
+    const stack = error instanceof Error ? (error.stack?.split('\n').slice(1) ?? []) : [];
+    orNothing(() => stack.forEach(this.#say));
   }
 
   /** Forgets all but what still matters when the supervisor has gone. */

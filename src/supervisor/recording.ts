@@ -1,85 +1,73 @@
-import { UserError } from '../errors.ts';
+import { type LobbyConfig, secretsOf } from '../config/lobby.ts';
+import { rulesOf } from '../config/rules.ts';
+import { orNothing } from '../errors.ts';
+import type { GameEvent } from '../facts/game-events.ts';
 import { DOUBT_LASTS } from '../lobby/presence.ts';
-import type { LobbyState } from '../lobby/state.ts';
-import { isRunning, signalFamily } from '../process/family.ts';
-import { removePipes } from '../process/pipes.ts';
-import type { Recovered, RunFacts, SavedRun } from './checkpoint.ts';
+import { type LobbyState, runOf, withRun } from '../lobby/state.ts';
+import type { Recovered, RunSettings, SavedRun } from './checkpoint.ts';
 import { LogInterpreter } from './log-interpreter.ts';
 import { Output } from './output.ts';
-import type { Station } from './station.ts';
+import type { Recorder } from './recorder.ts';
+import { readState } from './stored-state.ts';
 
-/** One run's machine, wired to its logs and to the record writer. */
-export interface Recording {
-  facts: RunFacts;
-  machine: LogInterpreter;
-  output: Output;
-}
+/** One run's interpreter, wired to its logs and to the recorder. It needs no live game, so a dead one's can be finished. */
+export class Recording {
+  readonly settings: RunSettings;
+  readonly interpreter: LogInterpreter;
+  readonly output: Output;
+  onEvent: (event: GameEvent) => void = () => {};
+  readonly #config: LobbyConfig;
 
-export function beginRecording(station: Station, facts: RunFacts, state: LobbyState, saved?: SavedRun): Recording {
-  const { game, password, logsize, logcap } = station.config;
-  const { session, logdir } = facts;
-  const output = new Output({ ...facts, password, logsize, logcap }, saved?.log);
-  const machine = new LogInterpreter(
-    { game, session, password },
-    state,
-    {
-      line(stream, text, events, now) {
-        output.line(stream, text, now);
-        if (events) for (const event of events) station.options.onNews({ type: 'game', event });
+  constructor(config: LobbyConfig, recorder: Recorder, { settings, lobby, machine, log }: SavedRun) {
+    const { game, logsize, logcap, keepvisits } = config;
+    const { session, logdir } = settings;
+    // A game that is adopted may be told its new password, and still print its old one.
+    const secrets = [...new Set([...settings.secrets, ...secretsOf(config)])];
+    this.#config = config;
+    this.settings = { ...settings, secrets };
+    this.output = new Output({ ...this.settings, logsize, logcap }, log);
+    this.interpreter = new LogInterpreter(
+      { game, session, secrets },
+      lobby,
+      {
+        line: (stream, text, events, now) => {
+          this.output.line(stream, text, now);
+          if (events) for (const event of events) this.onEvent(event);
+        },
+        match: (match) => void (logdir && recorder.store.add({ ...match, dir: logdir, session })),
+        visit: (visit, now) => recorder.keepVisit({ logdir, keepvisits }, visit, now),
+        dropped: (stream) =>
+          recorder.problems.set('long line', `a line of over 8 MiB on the game's ${stream} was dropped`),
       },
-      match: (match) => void (logdir && station.store.add({ ...match, dir: logdir, session })),
-      dropped: (stream) =>
-        station.problems.set('long line', `a line of over 8 MiB on the game's ${stream} was dropped`),
-    },
-    // Another game's reader could make nothing of this one's memory.
-    saved && (saved.game === game.name ? saved.machine : { ...saved.machine, reader: game.reader({ session }).save() }),
-  );
-  return { facts, machine, output };
-}
-
-/** Runs a journal through the machine again. Records that were written the first time are found there, and kept. */
-export function replayJournal(station: Station, { frames, gap }: Recovered, saved: SavedRun, now: number): Recording {
-  const { game, identity, since, session, logdir, debug, console, terminal } = saved;
-  const facts = { game, identity, since, session, logdir, debug, console, terminal };
-  const recording = beginRecording(station, facts, saved.lobby, saved);
-  const { machine } = recording;
-  for (const { kind, time, body } of frames) {
-    if (kind === 'state') machine.state = JSON.parse(body.toString());
-    else if (kind !== 'checkpoint') machine.feed(kind, body, time);
+      // Another game's reader could make nothing of this one's memory.
+      machine && (settings.game === game.name ? machine : { ...machine, reader: game.reader({ session }).save() }),
+    );
   }
-  recording.output.flush();
-  machine.effects.length = 0;
-  const { phase } = machine.state;
-  // A join may have been among the lines that the journal missed.
-  if (gap && phase.name === 'running') {
-    machine.state = { ...machine.state, phase: { ...phase, run: { ...phase.run, unsureUntil: now + DOUBT_LASTS } } };
-  }
-  return recording;
-}
 
-/** The run that the last supervisor left, if its game can be taken over. One on a terminal has lost it. */
-export function adoptable({ recovered, config, premises }: Station): SavedRun | undefined {
-  const run = recovered?.run;
-  if (!run || run.terminal || !isRunning(run.identity)) return undefined;
-  if (run.game === config.game.name) return run;
-  const server = `a ${run.game} server (pid ${run.identity.pid})`;
-  throw new UserError(
-    `${server} still runs from ${premises.runDir}; adopt it as that game and stop it, then change games`,
-  );
-}
-
-/** Tidies up after a run that ended with no supervisor: writes its match as partial, and ends its stragglers. */
-export function salvage(station: Station, now: number): void {
-  const { recovered } = station;
-  if (recovered?.token !== undefined) signalFamily({ token: recovered.token }, 'SIGKILL');
-  if (recovered?.run) {
-    const { machine, output } = replayJournal(station, recovered, recovered.run, now);
-    machine.dispatch({ type: 'ended', code: null }, now);
-    output.finish();
-    station.say('the last game ended with no supervisor; its log and any match have been recovered');
+  /** Runs a journal's frames again, and gives the state. Records that were written the first time are found there. */
+  replay({ frames, gap }: Recovered, now: number): LobbyState {
+    const { interpreter } = this;
+    let missed = gap;
+    for (const { kind, time, body } of frames) {
+      if (kind === 'state') {
+        const state = readState(
+          orNothing(() => JSON.parse(body.toString())),
+          rulesOf(this.#config),
+        );
+        interpreter.state = state ?? interpreter.state;
+        missed ||= !state;
+      } else if (kind !== 'checkpoint') interpreter.feed(kind, body, time);
+    }
+    this.output.flush();
+    interpreter.effects.length = 0;
+    const { state } = interpreter;
+    // A join may have been among what the journal missed.
+    return missed && runOf(state) ? withRun(state, { unsureUntil: now + DOUBT_LASTS }) : state;
   }
-  station.recovered = undefined;
-  removePipes(station.premises.runDir);
-  station.clearStats();
-  station.checkpoint();
+
+  /** For a game that ended with no supervisor, some time after `lastHeard`. */
+  finish(lastHeard: number): void {
+    this.interpreter.dispatch({ type: 'ended', code: null }, lastHeard);
+    this.output.finish();
+  }
 }

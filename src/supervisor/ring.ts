@@ -1,71 +1,123 @@
+import type { MemberConfig } from '../config/lobby.ts';
 import type { RingConfig } from '../config/ring.ts';
 import { UserError } from '../errors.ts';
 import type { LobbyNews, Supervisor } from './events.ts';
-import { Keeper } from './keeper.ts';
 import { gameCommand } from './launch.ts';
-import { Member } from './member.ts';
-import { adoptable } from './recording.ts';
+import { LobbySupervisor } from './lobby-supervisor.ts';
+import { RingMender } from './ring-mender.ts';
 import { loadScheduler } from './scheduler.ts';
-import { Station } from './station.ts';
 
 /** `lobby` is undefined for news of the ring as a whole. */
 export type RingListener = (lobby: number | undefined, news: LobbyNews) => void;
 
-/** Hosts every lobby of a ring in this process. They still learn of each other only through files. */
-export async function runRing(config: RingConfig, onNews: RingListener): Promise<Supervisor> {
-  const schedule = await loadScheduler(config);
-  const stations = await openStations(config, onNews);
-  const keeper = new Keeper(config, schedule, (message) => onNews(undefined, { type: 'notice', message }));
-  const members = stations.map((station) => ({ station, member: new Member(station) }));
-  for (const { station, member } of members) station.guard(() => member.takeOver());
-  for (const { station, member } of members) station.guard(() => member.news());
-  return {
-    done: Promise.all(members.map(({ member }) => member.done)).then((codes) => {
-      keeper.close();
-      return Math.max(...codes);
-    }),
-    signal(signal) {
-      for (const { member } of members) member.signal(signal);
-    },
-    detach() {
-      const stuck = members.find(({ member }) => member.undetachable !== undefined);
-      if (stuck) return `lobby ${stuck.station.config.ring?.id}: ${stuck.member.undetachable}`;
-      for (const { member } of members) member.detach();
-      onNews(undefined, { type: 'notice', message: 'detached; the games run on, and the next start adopts them' });
-      return undefined;
-    },
-  };
+export interface RingSupervisor extends Supervisor {
+  /** Why a `detach` would be refused. */
+  readonly undetachable: string | undefined;
+  /**
+   * New lobbies join, the others take their new settings from their next start, and one that is gone from the config
+   * leaves once it has stopped. It gives no orders. If a new lobby cannot be opened it throws, and nothing has changed.
+   */
+  reconfigure(config: RingConfig): Promise<void>;
 }
 
-/** All or none: every lock is taken and every check made before anything is changed. */
-async function openStations(config: RingConfig, onNews: RingListener): Promise<Station[]> {
-  const stations: Station[] = [];
-  try {
-    for (const lobby of config.lobbies) {
-      const station = new Station(lobby, { echo: false, onNews: (news) => onNews(lobby.ring.id, news) });
-      stations.push(station);
-      adoptable(station);
+/** Hosts every lobby of a ring in this process. They still learn of each other only through files. */
+export async function runRing(config: RingConfig, onNews: RingListener): Promise<RingSupervisor> {
+  const ring = new Ring(onNews);
+  await ring.reconfigure(config);
+  return ring;
+}
+
+class Ring implements RingSupervisor {
+  readonly done: Promise<number>;
+  readonly #onNews: RingListener;
+  readonly #lobbies = new Map<number, LobbySupervisor>();
+  #mender: RingMender | undefined;
+  #code = 0;
+  #ending = false;
+  #finish: (code: number) => void = () => {};
+
+  constructor(onNews: RingListener) {
+    this.#onNews = onNews;
+    this.done = new Promise((resolve) => {
+      this.#finish = resolve;
+    });
+  }
+
+  async reconfigure(config: RingConfig): Promise<void> {
+    const schedule = await loadScheduler(config);
+    // One that has just left may still hold its lock.
+    await Promise.all([...this.#lobbies.values()].flatMap(({ gone, done }) => (gone ? done : [])));
+    if (this.#ending) throw new UserError('the ring is ending');
+    const added = await this.#open(config.lobbies.filter(({ ring }) => !this.#lobbies.has(ring.id)));
+    this.#mender?.close();
+    this.#mender = new RingMender(config, schedule, (message) => this.#onNews(undefined, { type: 'notice', message }));
+    const wanted = new Map(config.lobbies.map((lobby) => [lobby.ring.id, lobby]));
+    for (const [id, lobby] of this.#lobbies) lobby.send({ type: 'reconfigure', config: wanted.get(id) });
+    for (const [id, lobby] of added) {
+      this.#lobbies.set(id, lobby);
+      void lobby.done.then((code) => this.#left(id, code));
     }
-    checkRunnable(stations);
-    for (const station of stations) station.open();
-    return stations;
-  } catch (error) {
-    await Promise.all(stations.map((station) => station.close(false)));
-    throw error;
+    // All take over before any looks at its neighbour, so that none sees a claim left by a dead game.
+    for (const type of ['take-over', 'look'] as const) for (const lobby of added.values()) lobby.send({ type });
+  }
+
+  signal(signal: 'drain' | 'quit'): void {
+    this.#ending = true;
+    for (const lobby of this.#lobbies.values()) lobby.signal(signal);
+  }
+
+  get undetachable(): string | undefined {
+    const [id, stuck] = [...this.#lobbies].find(([, lobby]) => lobby.undetachable !== undefined) ?? [];
+    return stuck && `lobby ${id}: ${stuck.undetachable}`;
+  }
+
+  detach(): string | undefined {
+    const refusal = this.undetachable;
+    if (refusal !== undefined) return refusal;
+    this.#ending = true;
+    for (const lobby of this.#lobbies.values()) lobby.detach();
+    this.#onNews(undefined, { type: 'notice', message: 'detached; the games run on, and the next start adopts them' });
+    return undefined;
+  }
+
+  #left(id: number, code: number): void {
+    this.#lobbies.delete(id);
+    this.#code = Math.max(this.#code, code);
+    if (this.#lobbies.size > 0) return;
+    this.#ending = true;
+    this.#mender?.close();
+    this.#finish(this.#code);
+  }
+
+  /** All or none: every lock is taken and every check made before anything is changed. */
+  async #open(configs: readonly MemberConfig[]): Promise<Map<number, LobbySupervisor>> {
+    const lobbies = new Map<number, LobbySupervisor>();
+    try {
+      for (const config of configs) {
+        const { id } = config.ring;
+        lobbies.set(id, new LobbySupervisor(config, { onNews: (news) => this.#onNews(id, news) }));
+      }
+      if (this.#lobbies.size === 0) checkRunnable([...lobbies.values()]);
+      for (const lobby of lobbies.values()) lobby.open();
+      return lobbies;
+    } catch (error) {
+      await Promise.all([...lobbies.values()].map((lobby) => lobby.close()));
+      throw error;
+    }
   }
 }
 
 /** A ring in which no game can run is a mistake to report at once. One in which some can runs those. */
-function checkRunnable(stations: readonly Station[]): void {
+function checkRunnable(lobbies: readonly LobbySupervisor[]): void {
   let fault: UserError | undefined;
-  for (const station of stations) {
+  for (const { config, adopts } of lobbies) {
     try {
-      if (station.config.prepare.length === 0 && !adoptable(station)) gameCommand(station.config);
+      if (config.prepare.length === 0 && !adopts) gameCommand(config);
       return;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       fault ??= error;
     }
   }
-  throw fault;
+  throw fault ?? new UserError('the ring has no lobbies');
 }

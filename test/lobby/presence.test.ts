@@ -84,7 +84,9 @@ test('status gives the reason in plain words', () => {
   const lobby = simulate();
   for (let id = 1001; id <= 1006; id++) lobby.join(String(id));
   expect(lobby.match().order('restart').report.waits[0]).toBe('restart waits: match in progress, 6 players');
-  expect(simulate().order('stop').report.waits[0]).toBe('stop waits: must stay empty for 5m, until 00:05:00 UTC');
+  expect(simulate().order('stop').report.waits[0]).toBe(
+    'stop waits: must stay empty for 5m, until 2030-01-01T00:05:00Z',
+  );
   expect(simulate().peer({ full: true }).order('stop').report.waits[0]).toBe('stop waits: its neighbour is full');
 });
 

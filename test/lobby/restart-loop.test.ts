@@ -87,7 +87,9 @@ describe('the restart loop', () => {
 describe('draining', () => {
   test('waits for players, says so, and exits 0', () => {
     const lobby = simulate().join().match().signal('drain').wait('29m');
-    expect(lobby.report.waits[0]).toBe('shutdown waits: match in progress, 1 player; at most until 00:30:00 UTC');
+    expect(lobby.report.waits[0]).toBe(
+      'shutdown waits: match in progress, 1 player; at most until 2030-01-01T00:30:00Z',
+    );
     expect(exitOf(lobby.leave().end(null))).toBe(0);
   });
   test('ends at its timeout, or at a second signal', () => {

@@ -8,6 +8,15 @@ import { parseDuration } from '../../src/text/duration.ts';
 export const START = Date.UTC(2030, 0, 1);
 export const RULES = {
   capacity: 10,
+  locked: false,
+  arrival: 30_000,
+  query: null,
+  logsReady: true,
+  logsPlayers: true,
+  queryinterval: 30_000,
+  hangtimeout: 0,
+  sleep: 0,
+  freeze: 0,
   playsOnEmpty: false,
   keepsChanges: true,
   maxfails: 3,
@@ -36,7 +45,7 @@ export function simulate(overrides = {}, { ready = true, trial = false } = {}) {
       lobby.effects.push(...effects);
       return lobby;
     },
-    log: (...events) => lobby.send({ type: 'line', text: 'a line', events }).send({ type: 'tick' }),
+    log: (...events) => lobby.send({ type: 'line', text: 'a line', events }).send({ type: 'output' }),
     spawn: () => lobby.send({ type: 'spawned', rules }),
     boot: () => lobby.spawn().log({ type: 'ready' }),
     join: (id = '1001', bot = false) => lobby.log({ type: 'join', id, bot }),

@@ -123,13 +123,13 @@ describe('precedence', () => {
 describe('controls', () => {
   test('a future time waits', () => {
     const lobby = simulate().order('down', { at: START + 3_600_000 });
-    expect(lobby.wait('59m').report.waits).toContain('down is set for 01:00:00 UTC');
+    expect(lobby.wait('59m').report.waits).toContain('down is set for 2030-01-01T01:00:00Z');
     expect(lobby.wait('1m').code).toBe(4);
   });
-  test('a time before the start stops nothing, and status says so', () => {
+  test('a time before the start stops nothing, and is not shown', () => {
     const lobby = simulate().order('forcedown', { at: START });
     expect(lobby.phase).toBe('running');
-    expect(lobby.report.waits).toContain('forcedown is spent: it dates from before this start');
+    expect(lobby.report.waits).toEqual([expect.stringMatching(/^respawns at/)]);
   });
   test('a reset withdraws a request', () => {
     expect(simulate().join().order('down').controls({ orders: [] }).leave().phase).toBe('running');

@@ -39,7 +39,7 @@ describe('orders and signals', () => {
     lobby.say(joins(1001), matchLine());
     await lobby.players(1);
     lobby.order('forcestop');
-    await until(() => lobby.waits().includes('forcestop waits: match in progress'));
+    await until(() => lobby.waits().includes('forced stop waits: match in progress'));
     lobby.say('Upload complete');
     expect(await supervisor.exit).toBe(5);
     expect(supervisor.stdout).toMatch(/^1> \d\.\d{12}s Finished populating pool$/m);

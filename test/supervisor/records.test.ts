@@ -28,7 +28,7 @@ test.each([
   expect(recordsIn(log)).toEqual(Object.fromEntries(expected));
   for (const [file] of expected) expect(readAttribute(join(log, file))).toBe(read(sample, 'xattr'));
   expect(await replay()).toEqual(first);
-  expect(readdirSync(log).filter((file) => !/\.gz$|^lobby\.log$/.test(file))).toEqual([]);
+  expect(readdirSync(log).filter((file) => !/\.gz$|^lobby\.log$|^\.visits$/.test(file))).toEqual([]);
 });
 
 test('1,000 matches in one burst give 1,000 whole records', async () => {

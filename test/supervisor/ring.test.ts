@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadRing } from '../../src/config/ring.ts';
 import { repairRing } from '../../src/control/links.ts';
-import { Member } from '../../src/supervisor/member.ts';
-import { Station } from '../../src/supervisor/station.ts';
+import { LobbySupervisor } from '../../src/supervisor/lobby-supervisor.ts';
 import { alive, put, read, start, until } from '../support/harness.ts';
 import { joins, leaves, matchLine, puppetRing } from '../support/puppet.ts';
 
@@ -48,7 +47,7 @@ test('down links around a lobby, start pins one, stop releases it, and start --a
   expect([peerOf(two), holds(two), holds(one)]).toEqual(['../../3/stat', true, false]);
   await ring.command('start', '3');
   await until(async () => (await states(ring)) === 'down,stopped,idle');
-  expect((await ring.status()).lobbies[1].waits).toEqual(['start waits: its neighbour has free seats']);
+  expect((await ring.status()).lobbies[1].waits).toEqual(['stays off while lobby 3 has free seats']);
   await ring.command('restart', '--all');
   expect(ring.lobbies.map(({ dir }) => existsSync(join(dir, 'spec/restart')))).toEqual([false, false, true]);
   await ring.command('stop', '3');
@@ -113,12 +112,10 @@ test('a claim that brakes a lobby is dropped when its supervisor dies', async ()
   await two.idle();
   const config = loadRing(join(ring.dir, 'lobbyring.toml'));
   repairRing(config);
-  const station = new Station(config.lobbies[0], { echo: false, onNews() {} });
-  const member = new Member(station);
-  station.open();
-  member.takeOver();
-  member.news();
-  expect((await ring.status()).lobbies[0].waits).toEqual(['start waits: its neighbour has free seats']);
+  const member = new LobbySupervisor(config.lobbies[0], { onNews() {} });
+  member.open();
+  member.send({ type: 'look' });
+  expect((await ring.status()).lobbies[0].waits).toEqual(['stays off while lobby 2 has free seats']);
   neighbour.child.kill('SIGKILL');
   await one.idle();
   member.signal('quit');

@@ -7,7 +7,7 @@ import type { LobbyReport } from '../../lobby/report.ts';
 import type { LobbyNews } from '../../supervisor/events.ts';
 import { runLobby } from '../../supervisor/lobby.ts';
 import { configOption, examples } from '../options.ts';
-import { logNews, obeySignals } from '../signals.ts';
+import { logNews, obeySignals, say } from '../signals.ts';
 
 type Options = Record<string, string | true | undefined> & { config: string; member?: string; agones?: true };
 
@@ -44,7 +44,7 @@ export function configure(command: Command): void {
       const onNews = (news: LobbyNews): void =>
         news.type === 'report' ? onReport?.(news.report) : logNews(news, 'lobbyring: ');
       return obeySignals(
-        () => runLobby(config, { echo: true, onNews }, Math.floor(performance.timeOrigin)),
+        () => runLobby(awake(config), { echo: true, onNews }, Math.floor(performance.timeOrigin)),
         cannotDetach,
       );
     };
@@ -52,6 +52,12 @@ export function configure(command: Command): void {
       ? (await import('../../deploy/agones/adapter.ts')).runOnAgones(config, run)
       : run());
   });
+}
+
+/** One activation holds no port, so nobody could wake it. */
+function awake(config: LobbyConfig): LobbyConfig {
+  if (config.wake) say('lobbyring: wake and sleep need "lobbyring up"; this lobby runs without them');
+  return { ...config, wake: false, sleep: 0 };
 }
 
 /** The command line, then the environment, then the ring's config or the defaults. */

@@ -12,18 +12,6 @@ export async function tidyUp(lobby: MemberConfig, say: (message: string) => void
     clearStats(lobby.statdir);
     return;
   }
-  const { Station } = await import('../../supervisor/station.ts');
-  const { adoptable, salvage } = await import('../../supervisor/recording.ts');
-  const station = new Station(
-    { ...lobby, idlecpu: undefined },
-    { echo: false, onNews: (news) => void (news.type === 'notice' && say(news.message)) },
-  );
-  try {
-    // A game that `up` left running is for the next supervisor to adopt.
-    if (adoptable(station)) return;
-    station.open();
-    salvage(station, Date.now());
-  } finally {
-    await station.close(false);
-  }
+  const { salvageLobby } = await import('../../supervisor/lobby.ts');
+  await salvageLobby(lobby, { onNews: (news) => void (news.type === 'notice' && say(news.message)) });
 }

@@ -8,6 +8,14 @@ const [BEFORE, STARTED, AFTER] = [1000, 2000, 3000];
 
 export const RULES = {
   capacity: 2,
+  arrival: TICK,
+  query: null,
+  logsReady: true,
+  logsPlayers: true,
+  queryinterval: TICK,
+  hangtimeout: 0,
+  sleep: 0,
+  freeze: 0,
   playsOnEmpty: false,
   keepsChanges: false,
   maxfails: 2,

@@ -1,4 +1,4 @@
-import { accessSync, constants, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { accessSync, constants, mkdtempSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { LobbyConfig } from '../config/lobby.ts';
@@ -27,9 +27,11 @@ export function makeDirectories(config: LobbyConfig): void {
 }
 
 /** What a supervisor holds alone: the lock, the stat files, and the private directory for the pipes and the journal. */
-export class Premises {
+export class LockedDirectory {
   readonly statdir: string;
   readonly runDir: string;
+  /** Tells the run directory from a copy of it. */
+  readonly inode: string;
   readonly stats: StatWriter | undefined;
   readonly journal: Journal;
   /** Whether the next supervisor would find the run directory. */
@@ -44,6 +46,8 @@ export class Premises {
     this.lasting = home !== '';
     this.runDir = home ? join(realpathSync(home), RUN_DIR) : mkdtempSync(join(tmpdir(), 'lobbyring-'));
     makeDirectory(this.runDir, 0o700);
+    const { dev, ino } = statSync(this.runDir, { bigint: true });
+    this.inode = `${dev}:${ino}`;
     this.#lock = new Lock(statdir || this.runDir);
     this.stats = statdir ? new StatWriter(statdir) : undefined;
     this.journal = new Journal(join(this.runDir, 'journal'));

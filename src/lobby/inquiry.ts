@@ -1,0 +1,94 @@
+import { SECOND } from '../text/duration.ts';
+import { withDrift } from './drift.ts';
+import { becomeReady, recount, withCount } from './observe.ts';
+import { isArriving, loggedHumans, presence } from './presence.ts';
+import { type Effect, type Inquiry, type LobbyState, type Reply, type Run, runOf, withRun } from './state.ts';
+
+export const ANSWER_WITHIN = 2 * SECOND;
+/** One lost packet, or one reply from the middle of a map change, proves nothing. */
+const TWICE = 2;
+const QUICKEST = 100;
+
+function withInquiry(state: LobbyState, run: Run, change: Partial<Inquiry>): LobbyState {
+  return withRun(state, { inquiry: { ...run.inquiry, ...change } });
+}
+
+/** It has answered before, and has since been silent to questions and in its log. */
+export function isSilent({ inquiry }: Run): boolean {
+  return inquiry.answered && (inquiry.silence?.questions ?? 0) >= TWICE;
+}
+
+/** Whether a question could tell anything new. Otherwise an idle lobby has no wake-ups. */
+function hasMoreToLearn(state: LobbyState, run: Run, now: number): boolean {
+  const { logsPlayers, hangtimeout } = state.rules;
+  return presence(state, now) !== 'empty' || !logsPlayers || hangtimeout > 0 || isSilent(run);
+}
+
+/** When to ask next, apart from the question before a stop. */
+export function nextQuestion(state: LobbyState, run: Run, now: number): number | undefined {
+  const { query, queryinterval, hangtimeout, logsReady } = state.rules;
+  const { open, askedAt, answered, misses } = run.inquiry;
+  if (query === null || open || run.freezer.name === 'frozen') return undefined;
+  const interval = Math.max(QUICKEST, Math.min(queryinterval || Infinity, hangtimeout || Infinity));
+  // Only an answer can make it ready, so it is asked eagerly at first, and less so the longer it takes.
+  if (!answered && (run.readyAt === null ? !logsReady : !state.rules.logsPlayers)) {
+    const last = askedAt ?? run.since;
+    return last + Math.min(interval, Math.max(QUICKEST, (last - run.since) / 4));
+  }
+  if (run.readyAt === null) return undefined;
+  // Once in any case, to learn whether asking works.
+  if (askedAt === null || askedAt < run.readyAt) return run.readyAt;
+  if (answered && misses === 1 && hasMoreToLearn(state, run, now)) return askedAt + Math.min(interval, ANSWER_WITHIN);
+  return hasMoreToLearn(state, run, now) ? askedAt + interval : undefined;
+}
+
+export function ask(state: LobbyState, run: Run, now: number, effects: Effect[]): LobbyState {
+  if (run.inquiry.open) return state;
+  effects.push({ type: 'ask', at: now });
+  return withInquiry(state, run, { open: { at: now, moves: run.moves }, askedAt: now });
+}
+
+/** Output shows that the game lives, whatever becomes of questions. */
+export function hearOutput(state: LobbyState): LobbyState {
+  const run = runOf(state);
+  return run?.inquiry.silence ? withInquiry(state, run, { silence: null }) : state;
+}
+
+/** No answer is no evidence: the log decides, and the last count is let go once it has twice gone unconfirmed. */
+export function missReply(state: LobbyState, run: Run, now: number, effects: Effect[]): LobbyState {
+  const { open, misses, silence, humans } = run.inquiry;
+  const inquiry = {
+    ...run.inquiry,
+    open: null,
+    humans: humans && misses + 1 < TWICE ? humans : null,
+    misses: misses + 1,
+    silence: { since: silence?.since ?? open?.at ?? now, questions: (silence?.questions ?? 0) + 1 },
+  };
+  return recount(state, { ...run, inquiry }, now, effects);
+}
+
+/** A reply counts only against what was known when it was asked. A stale one shows no more than that the game lives. */
+export function takeReply(state: LobbyState, run: Run, reply: Reply, now: number, effects: Effect[]): LobbyState {
+  const { logsReady, logsPlayers } = state.rules;
+  const stale = run.inquiry.open?.moves !== run.moves;
+  const alive = { ...run.inquiry, open: null, answered: true, misses: 0, silence: null };
+  const ready = (next: LobbyState): LobbyState => (logsReady ? next : becomeReady(next, now));
+  if (stale || reply.humans === null) return ready(withRun(state, { inquiry: alive }));
+
+  // Where nothing else counts, a bound is the best count there is.
+  const atMost = reply.atMost === true && logsPlayers;
+  const lean = leaning(run, reply, now);
+  const streak = Math.sign(run.inquiry.streak) === lean ? run.inquiry.streak + lean : lean;
+  const heard = { ...run, inquiry: { ...alive, humans: reply.humans, atMost, streak } };
+  const cleared = streak <= -TWICE ? withCount(heard, Math.max(reply.humans, run.inquiry.humans ?? 0)) : heard;
+  const next = ready(recount(state, cleared, now, effects));
+  if (Math.abs(streak) !== TWICE || !logsPlayers || reply.humans === loggedHumans(run)) return next;
+  return withDrift(next, 'query-disagrees', `the log had ${loggedHumans(run)}, and the game said ${reply.humans}`);
+}
+
+/** 1 if the reply has more humans than the log can account for, -1 if it has fewer than the log fears, or else 0. */
+function leaning(run: Run, { humans, atMost }: Reply, now: number): number {
+  const excess = (humans ?? 0) - loggedHumans(run);
+  if (excess > 0) return atMost || isArriving(run, now) ? 0 : 1;
+  return excess < 0 || run.unsureUntil > now ? -1 : 0;
+}

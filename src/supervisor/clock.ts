@@ -1,0 +1,19 @@
+/** Smaller differences are the rounding of two clocks, or not worth the trouble. */
+const SMALLEST_STEP = 500;
+
+const monotonic = (): number => Number(process.hrtime.bigint()) / 1e6;
+
+/** How far the wall clock is ahead of the monotonic one. All processes agree on it, until someone sets the wall clock. */
+export function wallOffset(): number {
+  for (;;) {
+    const [before, wall, after] = [monotonic(), Date.now(), monotonic()];
+    // Otherwise this process was paused between the readings.
+    if (after - before < SMALLEST_STEP / 10) return Math.round(wall - after);
+  }
+}
+
+/** How far the wall clock has been set forward since it had this offset. */
+export function stepSince(offset: number): number {
+  const step = wallOffset() - offset;
+  return Math.abs(step) < SMALLEST_STEP ? 0 : step;
+}

@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { parseListen } from '../config/listen.ts';
+import type { LobbyConfig } from '../config/lobby.ts';
+import { REPLY_FILE, recallReply } from '../control/last-reply.ts';
+import { describeError } from '../errors.ts';
+import { holdPort } from '../wire/hold.ts';
+
+/** A stopped lobby's port, held so that a player's knock can start it. */
+export class HeldPort {
+  holds = false;
+  /** Why it is not held though it should be. */
+  problem: string | undefined;
+  readonly #onKnock: () => void;
+  readonly #onChange: () => void;
+  #wanted = false;
+  /** Each hold and release waits for the one before. */
+  #turn: Promise<{ release(): Promise<void> } | undefined> = Promise.resolve(undefined);
+
+  constructor(onKnock: () => void, onChange: () => void) {
+    this.#onKnock = onKnock;
+    this.#onChange = onChange;
+  }
+
+  /** Does nothing if it has been asked already, even if that failed: `release` first to try again. */
+  hold(config: LobbyConfig, boot: number | undefined): void {
+    const { game, ring, session: name, capacity, statdir, listen } = config;
+    const port = ring?.port;
+    if (this.#wanted || port === undefined) return;
+    this.#wanted = true;
+    const last = recallReply(join(statdir, REPLY_FILE));
+    const host = parseListen(listen).bind?.replace(/^\[|\]?:\d+$/g, '') ?? last.host;
+    const bootSeconds = boot && Math.ceil(boot / 1000);
+    this.#turn = this.#turn.then(async () => {
+      const held = await holdPort(
+        { game, host, port, samples: last.sample, name, capacity, bootSeconds },
+        this.#onKnock,
+      ).catch((error: unknown) => `wake: no player can start this lobby: ${describeError(error)}`);
+      this.holds = typeof held !== 'string';
+      this.problem = typeof held === 'string' ? held : undefined;
+      this.#onChange();
+      return typeof held === 'string' ? undefined : held;
+    });
+  }
+
+  /** Resolves once the port is free for the game. */
+  async release(): Promise<void> {
+    if (this.#wanted) {
+      this.#wanted = false;
+      this.#turn = this.#turn.then(async (held) => {
+        this.holds = false;
+        await held?.release();
+        return undefined;
+      });
+    }
+    await this.#turn;
+  }
+}

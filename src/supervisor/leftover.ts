@@ -1,0 +1,75 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import type { LobbyConfig } from '../config/lobby.ts';
+import { rulesOf } from '../config/rules.ts';
+import { readJsonFile } from '../control/small-file.ts';
+import { UserError } from '../errors.ts';
+import { activate, type LobbyState, newRun } from '../lobby/state.ts';
+import { isRunning, tokenOf } from '../process/family.ts';
+import { findWriter, followPipes } from '../process/follow.ts';
+import type { Pipes } from '../process/pipes.ts';
+import { type Recovered, recover, runSettings, type SavedRun } from './checkpoint.ts';
+import type { LockedDirectory } from './locked-directory.ts';
+
+/** What the last supervisor left behind. With `alive`, its game still runs, and is this lobby's to adopt. */
+export interface Leftover extends Recovered {
+  alive?: { run: SavedRun; pipes: Pipes };
+}
+
+/** Reads the journal, and finds the game. Throws a UserError if that is of another kind than the config's. */
+export function findLeftover(
+  directory: LockedDirectory,
+  config: LobbyConfig,
+  say: (message: string) => void,
+): Leftover {
+  const { runDir, lasting } = directory;
+  const path = join(runDir, 'journal');
+  const found = recover(path, config) ?? { unwritten: [], frames: [], gap: false, damaged: false };
+  if (found.damaged) {
+    renameSync(path, `${path}.damaged`);
+    say(`the journal is damaged, and was set aside as ${path}.damaged`);
+  }
+  // A token with no run is a start that was cut short, before anyone could have joined.
+  const lost = lasting && !found.run && (found.damaged || found.token === undefined);
+  const left = (lost && withSurvivor(found, directory, config)) || found;
+  const { run, home } = left;
+  const isHome = home === undefined ? undefined : home === directory.inode;
+  if (!run || !isRunning(run.settings.identity)) return isHome === false ? { ...left, token: undefined } : left;
+
+  const { game, identity, console, terminal } = run.settings;
+  // A game on a terminal has lost it with its supervisor.
+  if (terminal && isHome !== false) return left;
+  if (game !== config.game.name && isHome !== false) {
+    const server = `a ${game} server (pid ${identity.pid})`;
+    throw new UserError(`${server} still runs from ${runDir}; adopt it as that game and stop it, then change games`);
+  }
+  const pipes = terminal || game !== config.game.name ? undefined : followPipes(runDir, identity.pid, console, isHome);
+  if (pipes) return { ...left, alive: { run, pipes } };
+  say(
+    `the game in the journal (pid ${identity.pid}) belongs to the directory that this one is a copy of, and is left alone`,
+  );
+  return { ...left, run: undefined, token: undefined };
+}
+
+/** With no journal to go by, a game is known by its pipes, and its players by the last count that was published. */
+function withSurvivor(
+  found: Recovered,
+  { runDir, statdir }: LockedDirectory,
+  config: LobbyConfig,
+): Recovered | undefined {
+  const identity = findWriter(runDir);
+  if (!identity) return undefined;
+  const now = Date.now();
+  const players = statdir && readJsonFile(join(statdir, 'players'));
+  const run = { ...newRun(now), readyAt: now, uncounted: typeof players === 'number' ? players : 0 };
+  const lobby: LobbyState = { ...activate(rulesOf(config), now), standing: 'ready', phase: { name: 'running', run } };
+  const settings = runSettings(config, identity, now);
+  return {
+    ...found,
+    token: tokenOf(identity.pid),
+    run: { settings, lobby },
+    gap: true,
+    home: undefined,
+    offset: undefined,
+  };
+}
