@@ -10,6 +10,8 @@ export interface MatchRecord extends MatchFields {
   killData: Kill[];
   /** Cut off by a stop, or by a non-zero or unknown exit. */
   partial?: true;
+  /** Put into a lobby by `replay --lobby`, so it is no news. */
+  imported?: true;
   /** Orders the matches of a replayed log that has no dates. */
   sequence?: number;
   /** For each change of sides, how many kills came before it. Absent if it is not known. */

@@ -83,6 +83,8 @@ export interface Query {
   offset: number;
   /** For `console`: what to type, so that a `count` rule's line follows. */
   command?: string | undefined;
+  /** The game may say 0 with players on, so 0 shows only that it lives. */
+  falsezero?: boolean | undefined;
 }
 
 /** How a player's client knocks at the game's port. */

@@ -49,6 +49,7 @@ async function askBy(query: Query, target: Target, signal: AbortSignal): Promise
 }
 
 /** Asks the game on a port who is on. Undefined if no answer comes before the signal, whatever the cause. */
-export function ask(query: Query, target: Target, signal: AbortSignal): Promise<Answer | undefined> {
-  return askBy(query, target, signal).catch(() => undefined);
+export async function ask(query: Query, target: Target, signal: AbortSignal): Promise<Answer | undefined> {
+  const answer = await askBy(query, target, signal).catch(() => undefined);
+  return query.falsezero && answer?.humans === 0 ? { ...answer, humans: null } : answer;
 }

@@ -2,6 +2,8 @@ import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
+import { writeFiles } from '../../src/config/files.ts';
+import { placeholdersOf } from '../../src/config/lobby.ts';
 import { loadRing } from '../../src/config/ring.ts';
 import { portsTaken, starterConfig } from '../../src/config/starter.ts';
 import { bundledGames, gameFromProfile, loadGame } from '../../src/games/load.ts';
@@ -29,6 +31,13 @@ test.each(['valheim', 'minecraft-bedrock'])('lobbies of %s leave room for their 
     [5002, 'fjord 2'],
   ]);
   expect(portsTaken(loadGame(name, '.'))).toBe(2);
+});
+
+test("Bedrock's second lobby gets ports and a name of its own, and Minecraft's licence is left to the operator", () => {
+  const lobby = load(starter('minecraft-bedrock').replace('lobbies = 1', 'lobbies = 2')).lobbies[1];
+  writeFiles(lobby.files, lobby.cwd, placeholdersOf(lobby));
+  expect(read(lobby.cwd, 'server.properties')).toMatch(/server-port=19134\nserver-portv6=19135\nserver-name=Lobby 2\n/);
+  expect(Object.keys(parse(starter('minecraft-java')).files)).toEqual(['server.properties']);
 });
 
 test('wake is set where the game allows, sleep is only offered, and freeze only for a slow game', () => {

@@ -2,6 +2,7 @@ import { GameDig, games, protocols } from 'gamedig';
 import minecraft from 'minecraft-protocol';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { checkGamedigType, OUTSIDE_PROTOCOLS } from '../../src/games/gamedig.ts';
+import { loadGame } from '../../src/games/load.ts';
 import { gamedigFault } from '../../src/wire/gamedig.ts';
 import { until } from '../support/harness.ts';
 import * as packets from './packets.mjs';
@@ -15,6 +16,15 @@ describe('A2S', () => {
     const { port } = await udp({ answer: packets.a2sServer(5, 2) });
     expect(await askAt('a2s', port - 1, { offset: 1 })).toEqual({ humans: 3 });
     expect(await dig('teamfortress2', port)).toMatchObject({ name: 'Night Owls', numplayers: 5, raw: { numbots: 2 } });
+  });
+
+  test("Valheim's 0 is no count, since crossplay always says it", async () => {
+    const { query } = loadGame('valheim', '.');
+    const humansAt = async (players) => {
+      const { port } = await udp({ answer: packets.a2sServer(players, 0) });
+      return (await askAt('a2s', port - 1, query)).humans;
+    };
+    expect([await humansAt(0), await humansAt(2)]).toEqual([null, 2]);
   });
 
   test("reads GoldSrc's older reply, as gamedig does", async () => {

@@ -140,7 +140,14 @@ export const profileSchema = table({
   say: v.optional(v.pipe(v.string(), v.includes('{text}', 'should hold {text}, as in "say {text}"'))),
   quoting: v.optional(v.picklist(QUOTINGS), 'none'),
   connect: v.optional(v.pipe(v.string(), v.includes('{address}', 'should hold {address}, as in "connect {address}"'))),
-  query: v.optional(table({ protocol: parsed(checkProtocol), offset, command: v.optional(v.string()) })),
+  query: v.optional(
+    table({
+      protocol: parsed(checkProtocol),
+      offset,
+      command: v.optional(v.string()),
+      falsezero: v.optional(v.boolean()),
+    }),
+  ),
   rcon: v.optional(table({ offset })),
   wake: v.optional(
     table({
