@@ -3,6 +3,7 @@ import minecraft from 'minecraft-protocol';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { checkGamedigType, OUTSIDE_PROTOCOLS } from '../../src/games/gamedig.ts';
 import { loadGame } from '../../src/games/load.ts';
+import { ask } from '../../src/wire/ask.ts';
 import { gamedigFault } from '../../src/wire/gamedig.ts';
 import { until } from '../support/harness.ts';
 import * as packets from './packets.mjs';
@@ -22,7 +23,7 @@ describe('A2S', () => {
     const { query } = loadGame('valheim', '.');
     const humansAt = async (players) => {
       const { port } = await udp({ answer: packets.a2sServer(players, 0) });
-      return (await askAt('a2s', port - 1, query)).humans;
+      return (await ask(query, { host: '127.0.0.1', port: port - 1, pids: [] }, AbortSignal.timeout(30_000))).humans;
     };
     expect([await humansAt(0), await humansAt(2)]).toEqual([null, 2]);
   });
