@@ -1,5 +1,5 @@
 // The slowest line found for each bundled profile: every example, cut at every word, then flooded to the length limit
-// with each piece that the examples are made of. Run: node bench/patterns.mjs
+// with each piece that the examples are made of. Run: node bench/patterns.mjs [GAME...]
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { build } from 'esbuild';
@@ -24,16 +24,19 @@ await build({
 const { bundledGames, loadGame } = await import(outfile);
 rmSync(outfile);
 
-for (const name of bundledGames().filter((game) => game !== 'snapshot-vr')) {
+const named = process.argv.slice(2);
+for (const name of named.length > 0 ? named : bundledGames().filter((game) => game !== 'snapshot-vr')) {
   const game = loadGame(name, '.');
   const reader = game.reader({ session: '' });
-  const { examples } = parse(readFileSync(`${root}profiles/${name}.toml`, 'utf8'));
+  const { examples = '' } = parse(readFileSync(`${root}profiles/${name}.toml`, 'utf8'));
   const lines = examples.split('\n').filter((line) => line && !/^\s*=>/.test(line));
   const pieces = new Set(
     lines.flatMap((line) => [/./g, /\W+\w*\W*/g, /\W.{1,40}/g].flatMap((cut) => line.match(cut) ?? [])),
   );
   const starts = new Set(lines.flatMap((line) => [...line.matchAll(/\b/g)].map(({ index }) => line.slice(0, index))));
   const time = (line) => {
+    // The reader remembers its last line.
+    reader.read(game.streams[0], '');
     const began = performance.now();
     reader.read(game.streams[0], line);
     return performance.now() - began;
