@@ -1,4 +1,5 @@
-// qgames.log is from github.com/chfranca/quake-analytics, and is read where it lies.
+// qgames.log is from github.com/chfranca/quake-analytics, and csgo-example.log from github.com/janstuemmel/csgo-log.
+// They are read where they lie.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -20,6 +21,30 @@ function countByName() {
   }
   return players;
 }
+
+test('a Quake 3 log that is replayed as it grows gives each match once, in order', async () => {
+  const [dir, env] = [scratch(), { XDG_CACHE_HOME: scratch() }];
+  const lines = readFileSync(LOG, 'utf8').split(/^/m);
+  for (const end of [1500, 3000, 5200, lines.length]) {
+    await run(['replay', '-', '--game', 'quake3', '--logdir', dir, '--json'], { input: lines.slice(0, end).join('') });
+  }
+  const { stdout } = await run(['matches', 'list', '--json', '--dir', dir], { env });
+  expect(
+    JSON.parse(stdout)
+      .map(({ kills }) => kills)
+      .reverse(),
+  ).toEqual([11, 4, 105, 14, 29, 130, 89, 67, 60, 20, 160, 6, 122, 3, 13, 7, 95, 3, 131]);
+});
+
+test("a CS:GO match's winners lead by 86 kills to 18, five a side", async () => {
+  const [dir, env] = [scratch(), { XDG_CACHE_HOME: scratch() }];
+  await run(['replay', join(LOG, '../csgo-example.log'), '--game', 'source', '--logdir', dir, '--json']);
+  const [match] = JSON.parse((await run(['matches', 'show', '--json', '--dir', dir], { env })).stdout);
+  const teams = match.rounds.flatMap(({ kills }) => kills.map(({ shooter }) => shooter.team));
+  expect([0, 1].map((team) => teams.filter((each) => each === team).length)).toEqual([86, 18]);
+  expect(match.scoreboard.map(({ team }) => team).join('')).toBe('0000011111');
+  expect(match.rounds.filter(({ swapped }) => swapped)).toMatchObject([{ round: 16, sides: ['CT', 'TERRORIST'] }]);
+});
 
 test('a replayed Quake 3 log gives 1,069 kills in SQL, and the leaderboard of a plain count', async () => {
   const [dir, env] = [scratch(), { XDG_CACHE_HOME: scratch() }];

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Names } from '../../record-data.ts';
 import { useFetched } from '../fetched.tsx';
 import { Empty } from '../parts.tsx';
@@ -119,10 +119,11 @@ interface FieldProps {
 function Field({ name, type, value, placeholder, onCommit }: FieldProps) {
   const element = useRef<HTMLInputElement>(null);
   const typed = useRef<string | undefined>(undefined);
-  useEffect(() => {
+  // At once: a later effect could bring an old value to a field that has had another digit.
+  useLayoutEffect(() => {
     if (value === typed.current) return;
     typed.current = undefined;
-    if (element.current) element.current.value = value;
+    if (element.current && element.current.value !== value) element.current.value = value;
   }, [value]);
   if (type === 'text') {
     const commit = (): void => onCommit(element.current?.value ?? '', false);

@@ -60,7 +60,7 @@ function HalfHeading({ rounds, first }: { rounds: Round[]; first: Round }) {
       {first.swapped && <b>{swapName(rounds, first)}</b>}
       {first.sides?.map((side, team) => (
         <span key={team}>
-          <span class={`who ${teamTone(team)}`}>Team {team}</span> plays {side}
+          <span class={`party ${teamTone(team)}`}>Team {team}</span> plays {side}
         </span>
       )) ?? <span>The teams change sides</span>}
     </p>
@@ -89,7 +89,7 @@ function KillLine({ kill: { seconds, kind, shooter, victim, weapon, hit, teamKil
 function Who({ party: { name, team, bot } }: { party: Party }) {
   const unnamed = `${team === null ? 'A' : `Team ${team}`} ${bot ? 'bot' : 'player'}`;
   return (
-    <span class={team === null ? 'who' : `who ${teamTone(team)}`}>
+    <span class={team === null ? 'party' : `party ${teamTone(team)}`}>
       <PlayerName name={name ?? unnamed} bot={bot && name !== null} />
     </span>
   );
