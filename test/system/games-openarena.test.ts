@@ -86,7 +86,7 @@ test('with a real client in the match, forcerestart waits for its end', async ()
   await send(`${BOTS.map((bot) => `addbot ${bot} 5`).join(';')};timescale 5`);
   await until(async () => (await lobby.log()).includes(' killed '), 180_000);
   expect(lobby.stat('status')).toMatchObject({ state: 'match', players: 1, bots: 3, drift: [] });
-  expect(lobby.waits()).toMatch(/forcerestart waits: match in progress/);
+  expect(lobby.waits()).toMatch(/forced restart waits: match in progress/);
 
   await send('fraglimit 2');
   expect(await supervisor.exit).toBe(6);
