@@ -118,6 +118,7 @@ function makerOf(file: ConfigFile, target: string, seed: string | undefined) {
 export function ampFiles(source: AmpSource, values: AmpValues, gaps: string[]) {
   const files = new Map<string, string>();
   const seeds = new Set<string>();
+  const unset = new Set<string>();
   const plans = source.configFiles.flatMap((file) => {
     const target = inside(values.fill(file.ConfigFile));
     if (!target || target === '.') {
@@ -148,8 +149,8 @@ export function ampFiles(source: AmpSource, values: AmpValues, gaps: string[]) {
     if (byHand.length > 0) gaps.push(`Set by hand in ${quote(target)}: ${byHand.join(', ')}`);
     if (maker && chosen.some((each) => each.vital)) files.set(target, maker.text(chosen));
     if (seed && files.has(target) && ['ini', 'xml'].includes(file.ConfigType)) seeds.add(seedName(file));
-    if (!seed && entries.length > strays.length)
-      gaps.push(`AMP's other defaults for ${quote(target)}: the game's own apply.`);
+    if (!seed && entries.length > strays.length) unset.add(posix.basename(target));
   }
+  if (unset.size > 0) gaps.push(`AMP's other defaults for ${[...unset].join(', ')}: the game's own apply.`);
   return { files: Object.fromEntries(files), seeds };
 }

@@ -64,6 +64,8 @@ export function readAmpSource(path: string, text: string) {
   return {
     path,
     get,
+    /** What AMP takes out of each line. A space at its end counts. */
+    filter: keys.get('Console.FilterMatchRegex') ?? '',
     /** Joins the arguments that settings give. It is most often a space, which an editor may have trimmed. */
     delimiter: keys.get('App.CommandLineParameterDelimiter') || ' ',
     env: json(pairs, 'App.EnvironmentVariables'),

@@ -44,6 +44,10 @@ export class AmpValues {
     this.gaps = gaps;
     this.port = portIn(primary?.Port);
     this.values = new Map([
+      // A file's template names a setting as the file does.
+      ...settings
+        .filter((each) => each.ParamFieldName && each.ParamFieldName !== each.FieldName)
+        .map((each) => [each.ParamFieldName, `{{${each.FieldName}}}`] as const),
       ...Object.entries(source.presets),
       ['$MaxUsers', get('App.MaxUsers')],
       // A setting is listed again, with no default, for each further place that it goes to.
@@ -103,8 +107,9 @@ export class AmpValues {
       .flatMap(({ FieldName, ParamFieldName, InputType, IsFlagArgument, SkipIfEmpty, EnumValues }) => {
         const value = this.values.get(FieldName) ?? '';
         const off = value === EnumValues.False || /^(false|0|)$/i.test(value);
-        // An empty number would be read as 0.
-        if (((SkipIfEmpty || InputType === 'number') && value === '') || (IsFlagArgument && off)) return [];
+        // An empty number would be read as 0, and an option with nothing after it would take the next as its value.
+        const needsValue = SkipIfEmpty || InputType === 'number' || format.endsWith(' {1}');
+        if ((needsValue && value === '') || (IsFlagArgument && off)) return [];
         const shape = IsFlagArgument ? format.replace(/[ =]?("?)\{1\}\1/, '') : format;
         return shape.replace(/\{([01])\}/g, (_, which) => (which === '0' ? ParamFieldName || FieldName : value));
       })

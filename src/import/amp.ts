@@ -35,7 +35,7 @@ export function readAmp(path: string, text: string, dir: string): Template {
     kind: 'AMP template',
     title: get('Meta.DisplayName') || get('App.DisplayName'),
     command: [
-      program.startsWith('/') ? program : `./${posix.relative(`/${workdir}`, `/${program}`)}`,
+      program.startsWith('/') ? program : posix.relative(`/${workdir}`, `/${program}`).replace(/^(?!\.\.\/)/, './'),
       ...splitArguments(values.fill(line), dir),
     ],
     workdir,
@@ -64,12 +64,12 @@ function splitArguments(line: string, dir: string): string[] {
   return words.map((word) => word.replace(/\\(")|"/g, '$1').replaceAll('\0', () => dir));
 }
 
-function rulesOf({ get }: AmpSource, values: AmpValues, gaps: string[]): Rule[] {
+function rulesOf({ get, filter }: AmpSource, values: AmpValues, gaps: string[]): Rule[] {
   // AMP takes its filter's matches out of a line first. One that is anchored is a prefix, such as the time.
-  const filter = /^\^[^|]*$/.test(get('Console.FilterMatchRegex')) ? get('Console.FilterMatchRegex').slice(1) : '';
+  const prefix = /^\^([^|]*)$/.exec(filter)?.[1];
   const pattern = (key: string): string => {
     const source = values.fill(get(`Console.${key}Regex`)).replace(/^\^\$$/, '');
-    return filter ? source.replace(/^\^/, () => `^(?:${filter})?`) : source;
+    return prefix ? source.replace(/^\^/, () => `^(?:${prefix})?`) : source;
   };
   const [ready, join, leave] = [pattern('AppReady'), pattern('UserJoin'), pattern('UserLeave')];
   const method = get('App.AdminMethod') || 'STDIO';

@@ -77,7 +77,7 @@ export function readEgg(data: unknown, dir: string): Template {
   const ports = [...given].filter(
     ([name, text]) => /(^|_|Q)PORT$/i.test(name) && name !== 'SERVER_PORT' && portIn(text),
   );
-  const { values, defaults } = variablesOf(given, dir);
+  const { values, defaults } = variablesOf(egg, given, dir);
   for (const [name, text] of ports) values.set(name, otherPort(Number(text)));
   const filled = new Set<string>();
   const value = (name: string): string => {
@@ -149,12 +149,16 @@ export function readEgg(data: unknown, dir: string): Template {
   };
 }
 
-function variablesOf(given: Map<string, string>, dir: string) {
+function variablesOf(egg: Egg, given: Map<string, string>, dir: string) {
   const values = new Map([['SERVER_IP', '0.0.0.0'], ['SERVER_MEMORY', '2048'], ...given]);
   values.set('HOME', dir).set('SERVER_PORT', MARK.port);
   const defaults: Template['defaults'] = {};
   for (const [role, pattern] of ROLES) {
-    const names = [...given.keys()].filter((name) => pattern.test(name));
+    // A plain PASSWORD may be for something else, which only its label tells.
+    const fits = (label: string): boolean => role !== 'password' || !/admin|telnet|rcon|web|steam|account/i.test(label);
+    const names = egg.variables
+      .filter((each) => pattern.test(each.env_variable) && fits(each.name))
+      .map((each) => each.env_variable);
     const name = names.find((name) => /^s(erver|rv)/i.test(name)) ?? names[0];
     const text = given.get(name ?? '') ?? '';
     if (name === undefined || (role === 'capacity' && !wholeIn(text, 100_000))) continue;
@@ -228,7 +232,7 @@ function protocolOf(egg: Egg, startup: string, steamQueryPort: boolean): Templat
 function installOf(egg: Egg, given: Map<string, string>, dir: string): string[] {
   const { script } = egg.scripts.installation;
   const app = given.get('SRCDS_APPID') ?? '';
-  const addresses = [...new Set(script.match(/https?:\/\/[^\s"'`)]+/g))].filter(
+  const addresses = [...new Set(script.replace(/^\s?#.*/gm, '').match(/https?:\/\/[^\s"'`)]+/g))].filter(
     (url) => !/steamcdn|steamcmd/.test(url),
   );
   const [image] = Object.values(egg.docker_images);

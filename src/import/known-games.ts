@@ -109,7 +109,7 @@ export async function gameOfType(type: string): Promise<KnownGame> {
 }
 
 export function bundledGame(title: string): Game | undefined {
-  const names = [title, title.split(/[:(]| - /)[0] ?? '', title.replace(/^the battle for /i, '')]
+  const names = [title, title.split(/[:(]| - /)[0] ?? '', title.replace(/^the battle for /i, '').split(/[ -]/)[0] ?? '']
     .map(plainTitle)
     .filter(Boolean);
   return names.map((name) => orNothing(() => loadGame(name, '.'))).find((game) => game && !game.launch);

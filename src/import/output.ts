@@ -128,6 +128,7 @@ function gapsOf(template: Template, witness: Witness): string[] {
     witness.portIsGuess && `The port, which the ${template.kind} does not give: ${witness.port} is assumed.`,
     !told && `Nothing tells the game its port. If it does not use ${witness.port}, set that in its own settings.`,
     fixed.length > 0 && `Other ports stay as they are when port changes: ${fixed.join(', ')}.`,
+    witness.queryPortStays && `If you change port, change offset in ${PROFILE} so that the same query port is asked.`,
     tools.size > 0 && `The command needs ${[...tools].join(' and ')} on this host.`,
     template.defaults.password &&
       all.includes(MARK.password) &&

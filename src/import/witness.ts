@@ -17,6 +17,8 @@ export interface Witness {
   port: number;
   portIsGuess: boolean;
   query: Query | undefined;
+  /** The query port will not follow a change of `port`. */
+  queryPortStays: boolean;
   /** A bundled profile whose patterns count the players. */
   base: string | undefined;
   /** Where each way of counting came from. */
@@ -48,7 +50,9 @@ export async function chooseWitness(template: Template, choices: Choices): Promi
   // A bundled profile's patterns may need flags that the template's command lacks, so its query goes first.
   const proven = COUNTING.find((protocol) => protocol === bundled?.query?.protocol);
   const known = given?.protocol ?? listed?.protocol ?? proven;
-  const base = !logs && !known && bundled?.logs.players ? bundled : undefined;
+  // Valheim's query is not known to count those who join by crossplay.
+  const enough = known && bundled?.name !== 'valheim';
+  const base = !logs && !enough && bundled?.logs.players ? bundled : undefined;
   const protocol = known ?? (base ? undefined : hinted);
   if (!protocol && !logs && !base) {
     throw new UserError(
@@ -76,6 +80,7 @@ export async function chooseWitness(template: Template, choices: Choices): Promi
     ...ports,
     portIsGuess: template.port === undefined && choices.port === undefined,
     query: protocol && { protocol, offset },
+    queryPortStays: Boolean(protocol) && queryPort !== undefined && (queryPort !== own || offset < 0),
     base: base?.name,
     sources: [
       ...(logs ? (['log'] as const) : []),

@@ -69,6 +69,23 @@ test("an AMP template's stop string and ready pattern count only in their modes"
   expect(hear('Ann boards (#7)')).toMatchObject([{ type: 'join' }]);
 });
 
+test("AMP's filter is a prefix, with the space at its end", async () => {
+  const { hear } = await imported(
+    edited('canals.kvp', ['Console.App', 'Console.FilterMatchRegex=^\\d+: \r\nConsole.App']),
+  );
+  expect(hear('12: Ann boards (#7)')).toMatchObject([{ type: 'join', id: 'Ann' }]);
+  expect(hear('12: Locks open on 1')).toEqual([{ type: 'ready' }]);
+});
+
+test("a password for something else does not become the lobby's", async () => {
+  const { env } = await imported(
+    edited('egg-moles.yaml', ["SERVER_PASSWORD, default_value: ''", 'SERVER_PASSWORD, name: Telnet password']),
+    { query: 'tcp' },
+    { password: 'sesame' },
+  );
+  expect(env.SERVER_PASSWORD).toBe('');
+});
+
 test('a plain egg needs no shell', async () => {
   const { exe, dir, game, hear } = await imported(edited('egg-kites.json'), {}, { session: 'a "b" $c' });
   expect(exe).toEqual(['./kited', '-port=27015', '-q', '27016', '-name', 'a "b" $c', '-sky', 'clear blue', '-a', '-b']);
