@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import * as v from 'valibot';
 import { UserError } from '../errors.ts';
@@ -62,12 +63,15 @@ export function loneHost(ring: RingConfig, name = basename(dirname(ring.path))):
 
 export type RingLoader = (entry: { name: string; path: string }, shared: Toml) => RingConfig;
 
+const readRing: RingLoader = ({ name, path }, shared) => {
+  if (existsSync(path)) return loadRing(path, shared);
+  throw new UserError(
+    `${path} does not exist; write it with "lobbyring init GAME" there, or take "${name}" out of rings`,
+  );
+};
+
 /** Throws for a fault in the host's own file. A ring with a fault is set aside, so that the others can run. */
-export function hostFrom(
-  path: string,
-  data: Toml,
-  load: RingLoader = (entry, shared) => loadRing(entry.path, shared),
-): HostConfig {
+export function hostFrom(path: string, data: Toml, load: RingLoader = readRing): HostConfig {
   const { rings: listed, address, web, webhook, sync, systemd } = check(path, schema, data);
   const shared = Object.fromEntries(Object.entries({ address, webhook, sync }).filter(([, set]) => set !== undefined));
   const rings: NamedRing[] = [];

@@ -3,7 +3,7 @@ import type { NamedRing } from '../config/host.ts';
 import { inspectRing } from '../control/links.ts';
 import { clearStats, currentStats } from '../control/stats.ts';
 import { describeError } from '../errors.ts';
-import { passwordWarnings, portProblems, withTablesChecked } from '../host/check.ts';
+import { passwordWarnings, portProblems, programFault, withTablesChecked } from '../host/check.ts';
 import type { Host } from '../host/find.ts';
 import { labelOf } from '../host/lobbies.ts';
 import { asOwnerOf } from '../process/owner.ts';
@@ -63,8 +63,12 @@ async function examineRing(ring: NamedRing, label: Label): Promise<RingExaminati
     ring,
     label,
     status,
-    findings: hasRun ? ringFindings(ring, status, label) : [],
-    warnings: bootWarnings(ring, status, label),
+    findings: [...(hasRun ? ringFindings(ring, status, label) : []), ...(await queryFindings(ring))],
+    // No fault, since the supervisor may have another PATH.
+    warnings: [
+      ...new Set(ring.lobbies.flatMap((lobby) => programFault(lobby) ?? [])),
+      ...bootWarnings(ring, status, label),
+    ],
     notes: [
       ...(hasRun ? troubles : [`this ring has not run yet: there is no ${ring.dir}`]),
       ...witnessNotes(ring, status, label),
@@ -78,7 +82,8 @@ function ringFindings(ring: NamedRing, status: RingStatus, label: Label): Findin
     message: plainFault(message, label),
     mend,
   }));
-  const groups = parts(status.lobbies);
+  // No open lobby watches one with a password, so those stand apart by design.
+  const groups = parts(status.lobbies.filter(({ locked }) => !locked));
   if (groups.length > 1) {
     findings.push({ message: `the ring is split into ${groups.map((ids) => `(${ids.join(', ')})`).join(' and ')}` });
   }
@@ -87,6 +92,13 @@ function ringFindings(ring: NamedRing, status: RingStatus, label: Label): Findin
     findings.push({ message: `no lobby is in service; "lobbyring logs ${label(failed.lobby)}" may say why` });
   }
   return [...findings, ...staleStats(ring, status, label)];
+}
+
+async function queryFindings({ game, lobbies }: NamedRing): Promise<Finding[]> {
+  const [, type] = /^gamedig:(.*)/.exec(game.query?.protocol ?? '') ?? [];
+  if (type === undefined || !lobbies.some(({ query }) => query)) return [];
+  const message = await (await import('../wire/gamedig.ts')).gamedigFault(type);
+  return message ? [{ message: `${game.title} cannot be asked who is on: ${message}` }] : [];
 }
 
 function staleStats(ring: NamedRing, status: RingStatus, label: Label): Finding[] {

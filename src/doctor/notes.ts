@@ -14,7 +14,9 @@ const ANSWERS: Record<NonNullable<LobbyStatus['query']>['state'], string> = {
 /** Who is on can be known from the log, and by asking the game. This says which of the two work. */
 export function witnessNotes({ game, lobbies }: RingConfig, status: RingStatus, label: Label): string[] {
   const protocol = lobbies.some(({ query }) => query) ? game.query?.protocol : undefined;
-  const witnesses = [...(game.logs.players ? ['its log'] : []), ...(protocol ? [`asking it (${protocol})`] : [])];
+  // Minetest's answer is only a sign of life.
+  const counts = protocol && protocol !== 'minetest';
+  const witnesses = [...(game.logs.players ? ['its log'] : []), ...(counts ? [`asking it (${protocol})`] : [])];
   const off = game.query && !protocol ? ', as "query = false" turns asking off' : '';
   return [
     witnesses.length > 0

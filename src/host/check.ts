@@ -1,8 +1,12 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { HostConfig } from '../config/host.ts';
-import type { MemberConfig } from '../config/lobby.ts';
+import { type MemberConfig, withPlaceholders } from '../config/lobby.ts';
 import type { RingConfig, Sections } from '../config/ring.ts';
+import { isWithin } from '../directories.ts';
 import { UserError } from '../errors.ts';
 import { fill } from '../input/placeholders.ts';
+import { findExecutable } from '../process/executable.ts';
 import { allLobbies } from './lobbies.ts';
 import { collisions } from './ports.ts';
 
@@ -48,6 +52,19 @@ export async function portProblems(host: HostConfig): Promise<{ faults: string[]
     return all.length > MOST_SHOWN ? [...all.slice(0, MOST_SHOWN), `and ${all.length - MOST_SHOWN} more ports`] : all;
   };
   return { faults: messages(true), warnings: messages(false) };
+}
+
+/** Why a lobby's game could not be started. It makes no directory, and trusts `prepare` to install what is missing. */
+export function programFault(lobby: MemberConfig): string | undefined {
+  const { exe, cwd, env, game, ring, prepare } = withPlaceholders(lobby, 'on start');
+  if (!isWithin(cwd, dirname(ring.dir)) && !existsSync(`${cwd}/`)) return `workdir ${cwd} is not a directory`;
+  try {
+    if (prepare.length === 0) findExecutable(exe[0] ?? game.launch?.find(cwd) ?? '', cwd, env.PATH ?? process.env.PATH);
+    return undefined;
+  } catch (error) {
+    if (error instanceof UserError) return error.message;
+    throw error;
+  }
 }
 
 /** A password that reaches the game by no way at all leaves the lobby open to anyone. */

@@ -2,10 +2,8 @@ import type { HostConfig, NamedRing } from '../config/host.ts';
 import type { MemberConfig } from '../config/lobby.ts';
 import type { RingConfig } from '../config/ring.ts';
 import { UserError } from '../errors.ts';
-import { asOwnerOf } from '../process/owner.ts';
-import { readLobbyStatus } from '../status/read.ts';
-import { gameCommand } from '../supervisor/launch.ts';
-import { checkHost } from './check.ts';
+import { isSupervised, readLobbyStatus } from '../status/read.ts';
+import { checkHost, programFault } from './check.ts';
 import { allLobbies, labelOf } from './lobbies.ts';
 import { type Change, describeChange, planRing } from './plan.ts';
 import { clash, portsOfLobby } from './ports.ts';
@@ -32,21 +30,28 @@ function fingerprint({ game, source }: RingConfig, lobby: MemberConfig): string 
 }
 
 export function isChanged(before: RingConfig | undefined, ring: RingConfig, lobby: MemberConfig): boolean {
-  const old = before?.lobbies.find((each) => each.ring.id === lobby.ring.id);
+  const old = before?.lobbies.find((each) => each.ring.dir === lobby.ring.dir);
   return !before || !old || fingerprint(before, old) !== fingerprint(ring, lobby);
 }
 
 /** A ring is known by its state directory, as its games are. */
-export function planRings(old: readonly NamedRing[], next: readonly NamedRing[]): RingPlan[] {
+export function planRings(
+  old: readonly NamedRing[],
+  next: readonly NamedRing[],
+  leaving: readonly NamedRing[] = [],
+): RingPlan[] {
   const gone = old
     .filter(({ dir }) => !next.some((ring) => ring.dir === dir))
     .map((ring) => ({ ...ring, lobbies: [] }));
   return [...next, ...gone].map((ring) => {
     const before = old.find(({ dir }) => dir === ring.dir);
     const ids = before?.lobbies.map((lobby) => lobby.ring.id) ?? [];
+    // One that is put back while it drains may be just as it was.
+    const differs = (lobby: MemberConfig): boolean =>
+      [before, ...leaving].every((each) => isChanged(each, ring, lobby));
     const changes =
       ring.lobbies.length > 0
-        ? planRing(ring, ids, (lobby) => isChanged(before, ring, lobby))
+        ? planRing(ring, ids, differs)
         : (before?.lobbies ?? []).map((lobby): Change => ({ kind: 'remove', lobby }));
     return { ring, before, changes };
   });
@@ -76,36 +81,42 @@ function changedTables(before: Record<string, unknown>, after: Record<string, un
 
 /** From the config that runs to the one in the files. Throws if that is wrong, and changes nothing. */
 export async function planReload(running: HostConfig, written: HostConfig): Promise<HostPlan> {
-  const { host, warnings } = await checkHost(written);
-  // A ring that was broken from the start must not hold up the others.
-  const isNew = ({ name }: { name: string }): boolean => !running.broken.some((ring) => ring.name === name);
-  const faults = host.broken.filter(isNew).map(({ fault }) => fault);
+  const wasBroken = ({ name }: { name: string }): boolean => running.broken.some((ring) => ring.name === name);
+  const { host: checked, warnings } = await checkHost(written);
+  const host = withoutStillBroken(checked, wasBroken);
+  const faults = host.broken.filter((ring) => !wasBroken(ring)).map(({ fault }) => fault);
   if (host.rings.length + faults.length === 0) faults.push(`${host.path}: no ring would be left; use "lobbyring quit"`);
   if (faults.length > 0) throw new UserError(faults.join('\n'));
 
-  const rings = planRings(running.rings, host.rings);
+  const rings = planRings(running.rings, host.rings, running.leaving);
   for (const { ring, before } of rings) {
     const moved = running.rings.find(({ path, dir }) => path === ring.path && dir !== ring.dir);
     if (moved)
       throw new UserError(`${ring.path}: dir: the ring runs in ${moved.dir}; end it before you move its state`);
     for (const lobby of ring.lobbies.filter((each) => isChanged(before, ring, each))) {
-      checkProgram(ring, lobby);
+      const fault = programFault(lobby);
+      if (fault) throw new UserError(`${ring.path}: ${fault}`);
       checkPortIsFree(running, ring, lobby);
     }
   }
   const topOf = ({ lone, data, rings: [only] }: HostConfig) => (lone && only ? only.source.data : data);
   const lines = [...rings.flatMap((plan) => describePlan(host, plan)), ...changedTables(topOf(running), topOf(host))];
   const stillBroken = host.broken.map(({ name, fault }) => `${name} stays out: ${fault}`);
+  if (lines.length === 0 && stillBroken.length > 0) throw new UserError(stillBroken.join('\n'));
   return { host, rings, lines, warnings: [...warnings, ...stillBroken] };
 }
 
-/** `prepare` may be what installs it. */
-function checkProgram({ path }: RingConfig, lobby: MemberConfig): void {
-  try {
-    if (lobby.prepare.length === 0) asOwnerOf(lobby.cwd, () => gameCommand(lobby));
-  } catch (error) {
-    throw error instanceof UserError ? new UserError(`${path}: ${error.message}`) : error;
-  }
+/** Keeps out those rings that could not run before and still cannot, so that they hold up no other's change. */
+function withoutStillBroken(host: HostConfig, wasBroken: (ring: { name: string }) => boolean): HostConfig {
+  const faultOf = (lobby: MemberConfig): string | undefined =>
+    programFault(lobby) ??
+    (isSupervised(lobby) ? 'another supervisor runs it; "lobbyring detach" there first' : undefined);
+  const broken = host.rings.filter(wasBroken).flatMap(({ name, path, lobbies }) => {
+    const fault = lobbies.map(faultOf).find(Boolean);
+    return fault ? { name, path, fault } : [];
+  });
+  const rings = host.rings.filter(({ name }) => !broken.some((ring) => ring.name === name));
+  return { ...host, rings, broken: [...host.broken, ...broken] };
 }
 
 /** A lobby keeps its old port for as long as players stay on it. */

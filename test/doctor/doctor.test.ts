@@ -78,3 +78,9 @@ test('each witness is named, and whether it works', () => {
     expect.stringContaining('from its log, as "query = false"'),
   ]);
 });
+
+test('a lobby with a password does not split the ring', async () => {
+  const ring = puppetRing(4, '[lobby.2]\npassword = "league"\n[lobby.3]\npassword = "league"');
+  repairRing(loadRing(join(ring.dir, 'lobbyring.toml')));
+  expect(await ring.command('doctor')).toMatchObject({ code: 0, stdout: expect.stringContaining('No faults.') });
+});

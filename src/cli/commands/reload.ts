@@ -1,11 +1,12 @@
+import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { loadHost } from '../../config/host.ts';
-import { UserError } from '../../errors.ts';
+import { CONFIG_FILE, loadHost } from '../../config/host.ts';
+import { orNothing, UserError } from '../../errors.ts';
 import { checkHost } from '../../host/check.ts';
 import { findHost, type Host } from '../../host/find.ts';
 import { planReload } from '../../host/reload.ts';
 import { requestReload, supervisorsOf } from '../../host/request.ts';
-import { hostInNote, type RunningNote } from '../../host/running.ts';
+import { hostInNote, isSamePath, type RunningNote } from '../../host/running.ts';
 import { printable } from '../../text/terminal.ts';
 import { warn } from '../host.ts';
 import { configOption, examples } from '../options.ts';
@@ -17,7 +18,8 @@ export function configure(command: Command): void {
     .addOption(configOption())
     .option('-n, --dry-run', 'check the config and say what would change, and change nothing')
     .action(async ({ config, dryRun = false }: { config: string; dryRun?: boolean }) => {
-      const host = findHost(config);
+      const found = findHost(config);
+      const host = found.runner ? found : (hostAround(found) ?? found);
       if (!host.runner) return checkOnly(host, dryRun);
       if (host.runner.kind === 'systemd') {
         const { reinstall } = await import('../../deploy/systemd/install.ts');
@@ -30,6 +32,13 @@ export function configure(command: Command): void {
       else if (dryRun) say('That was a dry run: nothing has changed.');
       else say('Reloaded. "lobbyring status" shows what still waits for players to leave.');
     });
+}
+
+/** A ring that is new, or has just been mended, is known only to the files of the host that is to run it. */
+function hostAround({ file }: Host): Host | undefined {
+  const above = join(dirname(dirname(file)), CONFIG_FILE);
+  const listed = orNothing(() => loadHost(above).rings.some(({ path }) => isSamePath(path, file)));
+  return listed ? findHost(above) : undefined;
 }
 
 /** From a ring's directory too, it is the whole host that is reloaded. */

@@ -52,9 +52,18 @@ function render(host: Host, status: HostStatus, { json, watch }: Options): strin
       ...broken,
       ...leaving,
       ...passwordWarnings(host).map((warning) => `warning: ${warning}`),
-      ...(status.rings.length === 0 ? ['This host has no rings; add one with "lobbyring add GAME".'] : []),
+      ...nextStep(host, status),
     ],
   );
+}
+
+function nextStep({ runner, lone }: Host, { rings }: HostStatus): string[] {
+  if (rings.length === 0) return ['This host has no rings; add one with "lobbyring add GAME".'];
+  if (rings.some(({ lobbies }) => lobbies.some(({ supervised }) => supervised))) return [];
+  const idle = `Nothing is running this ${lone ? 'ring' : 'host'}`;
+  if (!runner) return [`${idle}; start it with "lobbyring up".`];
+  // With a unit for each lobby, no supervisor runs while no game does.
+  return runner.kind === 'systemd' && runner.manifest.service ? [`${idle}; "sudo lobbyring doctor" says why.`] : [];
 }
 
 function watch(first: Host, options: Options): void {

@@ -1,44 +1,82 @@
-import type { Command } from 'commander';
-import { loadRing, type RingConfig } from '../../config/ring.ts';
-import { runRing } from '../../supervisor/ring.ts';
+import { type Command, Option } from 'commander';
+import { type HostConfig, loadHost } from '../../config/host.ts';
+import { UserError } from '../../errors.ts';
+import { checkHost } from '../../host/check.ts';
+import { findHost } from '../../host/find.ts';
+import { RELOAD_SIGNAL } from '../../host/request.ts';
+import { HostSupervisor } from '../../host/supervisor.ts';
 import { plural } from '../../text/terminal.ts';
-import type { Companion } from '../companion.ts';
+import { Companions } from '../companions.ts';
+import { logToFile } from '../log-file.ts';
 import { configOption, examples } from '../options.ts';
 import { logNews, obeySignals, say } from '../signals.ts';
+import { outliveTerminal } from '../terminal.ts';
+
+interface Options {
+  config: string;
+  background?: true;
+  forked?: true;
+  service?: boolean;
+}
 
 export function configure(command: Command): void {
-  examples(command, 'lobbyring up --config /srv/game/lobbyring.toml')
+  examples(command, 'lobbyring up', 'lobbyring up --background --config /srv/games')
     .addOption(configOption())
-    .action(async (options: { config: string }) => {
-      const config = loadRing(options.config);
-      const beside = await companionCommands(config);
-      const companions: Companion[] = [];
-      process.exitCode = await obeySignals(async () => {
-        const Beside = beside.length > 0 ? (await import('../companion.ts')).Companion : undefined;
-        const ring = await runRing(config, (lobby, news) =>
-          logNews(news, lobby === undefined ? '' : `lobby ${lobby}: `),
-        );
-        say(
-          `running a ring of ${plural(config.lobbies.length, 'lobby', 'lobbies')} for ${config.game.title} in ${config.dir}`,
-        );
-        if (Beside) companions.push(...beside.map((args) => new Beside([...args, '--config', config.path])));
-        return ring;
-      });
-      await Promise.all(companions.map((companion) => companion.stop()));
+    .option('-b, --background', 'leave the terminal, and log to a file')
+    .addOption(new Option('--forked', 'be the process that --background starts').hideHelp())
+    .addOption(new Option('--service', 'be the service that "lobbyring install" makes').hideHelp())
+    .action(async (options: Options) => {
+      const { host, warnings } = await checkHost(
+        options.service ? loadHost(options.config) : notRunning(options.config),
+      );
+      process.exitCode = options.background
+        ? await (await import('../background.ts')).startInBackground(host)
+        : await run(host, warnings, options);
     });
 }
 
-/** The commands that the config asks for beside the ring. A fault in their tables is reported before any game starts. */
-async function companionCommands(config: RingConfig): Promise<string[][]> {
-  const { sync, web, webhook } = config.sections;
-  const commands: string[][] = [];
-  if (sync !== undefined || Object.keys(process.env).some((name) => name.startsWith('SNAPGS_SYNC_'))) {
-    const { hasBuckets, loadSync } = await import('../../config/sync.ts');
-    if (hasBuckets(loadSync(config))) commands.push(['sync', '--watch']);
+function notRunning(config: string): HostConfig {
+  const host = findHost(config);
+  if (host.runner?.kind === 'up') {
+    const { supervisor, ending } = host.runner.note;
+    const advice = ending ? 'it ends once its players have left' : '"lobbyring reload" applies a change to it';
+    throw new UserError(`${host.file} is in use by another supervisor (pid ${supervisor.pid}); ${advice}`);
   }
-  if (web !== undefined) (await import('../../config/web.ts')).webSettings(config);
-  if (webhook !== undefined) (await import('../../config/webhook.ts')).webhooks(config);
-  if (web !== undefined) commands.push(['serve']);
-  else if (webhook !== undefined) commands.push(['serve', '--no-dashboard']);
-  return commands;
+  if (host.runner)
+    throw new UserError(`${host.file} is installed, so systemd runs it; "lobbyring uninstall" undoes that`);
+  return host;
+}
+
+async function run(host: HostConfig, warnings: string[], { forked, service = false }: Options): Promise<number> {
+  if (forked) logToFile(host, [1, 2]);
+  const companions = service ? undefined : new Companions();
+  const begin = async (): Promise<HostSupervisor> => {
+    for (const warning of warnings) say(`warning: ${warning}`);
+    const supervisor = await HostSupervisor.start(host, {
+      onNews: (subject, news) => logNews(news, subject && `${subject}: `),
+      onReload: async (changed) => companions?.start(changed),
+      service,
+    });
+    process.on(RELOAD_SIGNAL, () => supervisor.reload());
+    announce(supervisor.host);
+    await companions?.start(supervisor.host);
+    // With a callback, a parent that has gone is no error.
+    if (forked) process.send?.('running', () => {});
+    return supervisor;
+  };
+  const code = await obeySignals(begin, undefined, service ? undefined : outliveTerminal(host));
+  await companions?.stop();
+  return code;
+}
+
+function announce({ lone, rings, broken }: HostConfig): void {
+  for (const { name, lobbies, game, dir } of rings) {
+    say(
+      `${lone ? '' : `${name}: `}running a ring of ${plural(lobbies.length, 'lobby', 'lobbies')} for ${game.title} in ${dir}`,
+    );
+  }
+  for (const { name, fault } of broken) {
+    for (const line of fault.split('\n')) say(`${name}: not running: ${line}`);
+    say(`${name}: when that is mended, "lobbyring reload" starts it`);
+  }
 }

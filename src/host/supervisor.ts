@@ -1,0 +1,257 @@
+import { rmSync } from 'node:fs';
+import { type HostConfig, loadHost, type NamedRing } from '../config/host.ts';
+import type { MemberConfig } from '../config/lobby.ts';
+import { describeError, orNothing, UserError } from '../errors.ts';
+import { identify } from '../process/family.ts';
+import { readLobbyStatus } from '../status/read.ts';
+import { STATES } from '../status/states.ts';
+import type { LobbyNews, Supervisor } from '../supervisor/events.ts';
+import { runRing } from '../supervisor/ring.ts';
+import { inheritance } from './inherit.ts';
+import { allLobbies, labelOf } from './lobbies.ts';
+import { applyChange, describeChange, readmitLobby } from './plan.ts';
+import { type HostPlan, planReload } from './reload.ts';
+import { placesOf, type RunningNote, sinceBoot, writeNote } from './running.ts';
+
+type RingSupervisor = Awaited<ReturnType<typeof runRing>>;
+
+export interface HostOptions {
+  /** `subject` is "lobby arena/2", a ring's name, or empty. */
+  onNews(subject: string, news: LobbyNews): void;
+  /** After a reload that has changed anything. */
+  onReload(host: HostConfig): Promise<void>;
+  /** systemd restarts it to apply a config, and so cannot be refused a detach. */
+  service: boolean;
+}
+
+const isActive = (lobby: MemberConfig): boolean =>
+  STATES[orNothing(() => readLobbyStatus(lobby).state) ?? 'stopped'].active;
+
+/** Runs every ring of a host in this process, and changes them while they run. */
+export class HostSupervisor implements Supervisor {
+  readonly done: Promise<number>;
+  readonly #options: HostOptions;
+  readonly #identity = identify(process.pid);
+  /** By state directory. A ring that has been removed stays until its last game has stopped. */
+  readonly #rings = new Map<string, { name: string; supervisor: RingSupervisor }>();
+  #host: HostConfig;
+  #leaving: NamedRing[] = [];
+  #ending: 'signal' | 'detach' | undefined;
+  #answer: RunningNote['answer'];
+  #places: string[] = [];
+  /** Reloads, signals and the ends of rings take turns, so that none meets a reload half done. */
+  #turn: Promise<void> = Promise.resolve();
+  #code = 0;
+  #finish: { resolve(code: number): void; reject(error: unknown): void } | undefined;
+
+  /** Throws if no ring can run. One that cannot is set aside as broken. */
+  static async start(host: HostConfig, options: HostOptions): Promise<HostSupervisor> {
+    const supervisor = new HostSupervisor(host, options);
+    supervisor.#turn = supervisor.#begin();
+    await supervisor.#turn;
+    return supervisor;
+  }
+
+  private constructor(host: HostConfig, options: HostOptions) {
+    this.#host = host;
+    this.#options = options;
+    this.done = new Promise((resolve, reject) => {
+      this.#finish = { resolve, reject };
+    });
+  }
+
+  /** What runs now. */
+  get host(): HostConfig {
+    return { ...this.#host, leaving: this.#leaving };
+  }
+
+  signal(signal: 'drain' | 'quit'): void {
+    this.#inTurn(() => {
+      this.#ending ??= 'signal';
+      this.#publish();
+      for (const { supervisor } of this.#rings.values()) supervisor.signal(signal);
+    });
+  }
+
+  detach(): undefined {
+    this.#inTurn(async () => {
+      const stuck = [...this.#rings.values()].flatMap((ring) => {
+        const reason = ring.supervisor.undetachable;
+        return reason === undefined ? [] : { ...ring, reason };
+      });
+      const [first] = stuck;
+      if (first && !this.#options.service) {
+        this.#say(`cannot detach: ${this.#host.lone ? '' : `${first.name}: `}${first.reason}`);
+        return;
+      }
+      if (this.#ending === 'detach') return;
+      this.#ending = 'detach';
+      for (const { name, reason, supervisor } of stuck) {
+        this.#say(`${name} stops once it is empty, as it cannot be detached: ${reason}`);
+        supervisor.signal('drain');
+      }
+      const rest = [...this.#rings.values()].filter(({ name }) => !stuck.some((ring) => ring.name === name));
+      // Out of turn, as this may take as long as a match, and a signal must still get through.
+      void Promise.allSettled(stuck.map(({ supervisor }) => supervisor.done)).then(() => {
+        for (const { supervisor } of rest) if (supervisor.detach() !== undefined) supervisor.signal('drain');
+      });
+    });
+  }
+
+  /** Reads the files again. What comes of it goes to the log, and into the note for whoever asked. */
+  reload(): void {
+    this.#inTurn(async () => {
+      const began = sinceBoot();
+      let plan: HostPlan | undefined;
+      try {
+        if (this.#ending) throw new UserError('the supervisor is ending');
+        plan = await planReload(this.host, loadHost(this.#host.path));
+        await this.#apply(plan);
+        this.#answer = {
+          began,
+          lines: [...plan.lines, ...plan.warnings.map((text) => `warning: ${text}`)],
+          refused: false,
+        };
+      } catch (error) {
+        const outcome = this.#host === plan?.host ? 'the rest has been applied' : 'nothing has changed';
+        this.#answer = { began, lines: [...describeError(error).split('\n'), outcome], refused: true };
+      }
+      for (const line of this.#answer.lines) this.#say(`reload: ${line}`);
+      this.#publish();
+      if (this.#host === plan?.host && plan.lines.length > 0) await this.#options.onReload(this.#host);
+    });
+  }
+
+  async #begin(): Promise<void> {
+    const given = this.#host;
+    const { leaving, outdated } = inheritance(given);
+    const broken = [...given.broken];
+    const wanted = [...given.rings, ...leaving.map((ring) => ({ ...ring, lobbies: [] }))];
+    for (const ring of wanted.filter(({ dir }, index) => wanted.findIndex((each) => each.dir === dir) === index)) {
+      const extra = leaving.filter(({ dir }) => dir === ring.dir);
+      try {
+        await this.#startRing(
+          ring,
+          extra.flatMap(({ lobbies }) => lobbies),
+        );
+        this.#leaving.push(...extra);
+      } catch (error) {
+        if (given.lone || !(error instanceof UserError)) throw error;
+        broken.push({ name: ring.name, path: ring.path, fault: error.message });
+      }
+    }
+    if (this.#rings.size === 0) {
+      const faults = broken.map(({ name, fault }) => `${name}: ${fault}`);
+      throw new UserError(faults.join('\n') || `${given.path} has no rings; add one with "lobbyring add GAME"`);
+    }
+    this.#host = { ...given, rings: given.rings.filter(({ dir }) => this.#rings.has(dir)), broken };
+    for (const { label } of allLobbies(given, this.#leaving)) {
+      this.#say(`lobby ${label} is no longer in the config, and stops once it is empty`);
+    }
+    for (const { label, lobby } of outdated) {
+      const change = { kind: 'restart', lobby } as const;
+      if (this.#options.service) applyChange(change);
+      const advice = `lobby ${label} runs with its old settings until "lobbyring restart ${label}"`;
+      this.#say(this.#options.service ? describeChange(change, label) : advice);
+    }
+    this.#publish();
+  }
+
+  /** `extra` are lobbies that the config no longer has, whose games still run. */
+  async #startRing(ring: NamedRing, extra: readonly MemberConfig[] = []): Promise<RingSupervisor> {
+    const supervisor = await runRing({ ...ring, lobbies: [...ring.lobbies, ...extra] }, (id, news) => {
+      const whole = this.#host.lone ? '' : ring.name;
+      this.#options.onNews(id === undefined ? whole : `lobby ${labelOf(this.#host, ring, id)}`, news);
+    });
+    this.#rings.set(ring.dir, { name: ring.name, supervisor });
+    supervisor.done.then(
+      (code) => this.#inTurn(() => this.#ended(ring.dir, supervisor, code)),
+      (error) => this.#finish?.reject(error),
+    );
+    // Only now that the locks show the directories to be ours.
+    for (const lobby of ring.lobbies) orNothing(() => readmitLobby(lobby));
+    for (const lobby of extra) applyChange({ kind: 'remove', lobby });
+    if (extra.length > 0) await supervisor.reconfigure(ring);
+    return supervisor;
+  }
+
+  async #apply({ host, rings }: HostPlan): Promise<void> {
+    const fresh = rings.filter(({ ring, before }) => !before && !this.#rings.has(ring.dir));
+    await this.#startAllOrNone(fresh.map(({ ring }) => ring));
+    this.#host = host;
+    const faults: string[] = [];
+    for (const { ring, before, changes } of rings.filter((plan) => !fresh.includes(plan))) {
+      try {
+        await this.#rings.get(ring.dir)?.supervisor.reconfigure(ring);
+        for (const change of changes) applyChange(change);
+        const removed = changes.filter(({ kind }) => kind === 'remove').map(({ lobby }) => lobby.ring.id);
+        if (before)
+          this.#leaving.push({ ...before, lobbies: before.lobbies.filter(({ ring }) => removed.includes(ring.id)) });
+      } catch (error) {
+        faults.push(`${ring.name}: ${describeError(error)}`);
+        host.rings = [...host.rings.filter((each) => each !== ring), ...(before ? [before] : [])];
+      }
+    }
+    if (faults.length > 0) throw new UserError(faults.join('\n'));
+  }
+
+  async #startAllOrNone(rings: readonly NamedRing[]): Promise<void> {
+    const started: RingSupervisor[] = [];
+    try {
+      for (const ring of rings) started.push(await this.#startRing(ring));
+    } catch (error) {
+      for (const supervisor of started) supervisor.signal('drain');
+      throw error;
+    }
+  }
+
+  #ended(dir: string, supervisor: RingSupervisor, code: number): void {
+    if (this.#rings.get(dir)?.supervisor !== supervisor) return;
+    this.#rings.delete(dir);
+    if (this.#ending) this.#code = Math.max(this.#code, code);
+    else this.#publish();
+    if (this.#rings.size > 0) return;
+    // After a detach, the next `up` learns from the note what it takes over.
+    if (this.#ending !== 'detach') this.#withdraw(this.#places);
+    this.#finish?.resolve(this.#code);
+  }
+
+  #publish(): void {
+    const { path, lone, data, rings, broken } = this.#host;
+    const kept = new Set(allLobbies(this.#host).map(({ lobby }) => lobby.ring.dir));
+    this.#leaving = this.#leaving
+      .map((ring) => ({
+        ...ring,
+        lobbies: ring.lobbies.filter((lobby) => !kept.has(lobby.ring.dir) && isActive(lobby)),
+      }))
+      .filter(({ lobbies }) => lobbies.length > 0);
+    const entry = ({ name, dir, source }: NamedRing) => ({ name, dir, source });
+    const note: RunningNote = {
+      version: 1,
+      supervisor: this.#identity,
+      path,
+      lone,
+      data,
+      broken,
+      rings: rings.map(entry),
+      leaving: this.#leaving.map((ring) => ({ ...entry(ring), lobbies: ring.lobbies.map((lobby) => lobby.ring.id) })),
+      ending: this.#ending !== undefined,
+      answer: this.#answer,
+    };
+    const places = placesOf(note).filter((place) => writeNote(place, note));
+    this.#withdraw(this.#places.filter((place) => !places.includes(place)));
+    this.#places = places;
+  }
+
+  #withdraw(places: readonly string[]): void {
+    for (const place of places) orNothing(() => rmSync(place, { force: true }));
+  }
+
+  #inTurn(work: () => void | Promise<void>): void {
+    this.#turn = this.#turn.then(work).catch((error: unknown) => this.#say(`problem: ${describeError(error)}`));
+  }
+
+  #say(message: string): void {
+    this.#options.onNews('', { type: 'notice', message });
+  }
+}
