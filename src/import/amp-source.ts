@@ -58,7 +58,9 @@ export function readAmpSource(path: string, text: string) {
     file = /@IncludeJson\[([^\]]*)\]$/i.exec(get(key))?.[1],
   ) => {
     const [what, body] = file ? [quote(file), readBeside(path, file)] : [key, get(key)];
-    return check(what, schema, body.trim() ? parseJson(body, what) : undefined);
+    const data = file || body ? parseJson(body, what) : undefined;
+    if (data !== undefined && typeof data !== 'object') throw new UserError(`${what} should be a JSON list or table`);
+    return check(what, schema, data);
   };
   if (!get('App.ExecutableLinux')) throw new UserError('the template has no program for Linux (App.ExecutableLinux)');
   return {

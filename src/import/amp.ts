@@ -19,7 +19,7 @@ export function readAmp(path: string, text: string, dir: string): Template {
   const program = values.fromRoot(get('App.ExecutableLinux'));
   const line = get('App.CommandLineArgs') || '{{$PlatformArgs}} {{$FormattedArgs}}';
   const portOf = (key: string): number | undefined => portIn(ports.find(({ Ref }) => Ref === get(key))?.Port);
-  const rconPort = get('App.AdminMethod') === 'SourceRCON' ? portOf('App.AdminPortRef') : undefined;
+  const rconPort = /^SourceRCON$/i.test(get('App.AdminMethod')) ? portOf('App.AdminPortRef') : undefined;
   const queryPort =
     portOf('App.UniversalSleepSteamQueryPortRef') ?? portIn(ports.find(({ Ref }) => /^(steam)?query/i.test(Ref))?.Port);
   const steps = due(source.preStart, values).map((stage) => stage.UpdateStageName || stage.UpdateSource);
@@ -68,19 +68,22 @@ function rulesOf({ get, filter }: AmpSource, values: AmpValues, gaps: string[]):
   // AMP takes its filter's matches out of a line first. One that is anchored is a prefix, such as the time.
   const prefix = /^\^([^|]*)$/.exec(filter)?.[1];
   const pattern = (key: string): string => {
+    const known = gaps.length;
     const source = values.fill(get(`Console.${key}Regex`)).replace(/^\^\$$/, '');
+    // With a part of it missing, a pattern would match nothing.
+    if (gaps.length > known) return '';
     return prefix ? source.replace(/^\^/, () => `^(?:${prefix})?`) : source;
   };
   const [ready, join, leave] = [pattern('AppReady'), pattern('UserJoin'), pattern('UserLeave')];
   const method = get('App.AdminMethod') || 'STDIO';
-  const printed = !/^false$/i.test(get('App.HasReadableConsole')) && method !== 'TailLogFile';
+  const printed = !/^false$/i.test(get('App.HasReadableConsole')) && !/^TailLogFile$/i.test(method);
   const rules: Rule[] = [];
-  if (ready && printed && get('App.ApplicationReadyMode') === 'RegexMatch') {
+  if (ready && printed && /^RegexMatch$/i.test(get('App.ApplicationReadyMode'))) {
     rules.push(...unlessUnusable('Its ready line', gaps, () => readyRules(ready)));
   }
   if (!join || !leave) return rules;
   // Lines that never reach the game's output would make a full server look empty.
-  if (printed && method === 'STDIO')
+  if (printed && /^STDIO$/i.test(method))
     rules.push(...unlessUnusable('Its joins and leaves', gaps, () => playerRules(join, leave)));
   else gaps.push(`Its joins and leaves: AMP reads them by ${method}, so the game may not print them.`);
   return rules;
@@ -88,7 +91,7 @@ function rulesOf({ get, filter }: AmpSource, values: AmpValues, gaps: string[]):
 
 function stopOf({ get }: AmpSource, takesCommands: boolean, gaps: string[]): Template['stop'] {
   const grace = `${wholeIn(get('App.ExitTimeout'), 3600) ?? 30}s`;
-  const command = get('App.ExitMethod') === 'String' ? oneLine(get('App.ExitString')) : undefined;
+  const command = /^String$/i.test(get('App.ExitMethod')) ? oneLine(get('App.ExitString')) : undefined;
   if (command && takesCommands) return { command, grace };
   if (command)
     gaps.push(`Its stop command, ${quote(command)}, goes by ${get('App.AdminMethod')}: the game gets SIGTERM instead.`);
@@ -98,7 +101,7 @@ function stopOf({ get }: AmpSource, takesCommands: boolean, gaps: string[]): Tem
 function protocolOf({ get, ports }: AmpSource): Template['speaks'] {
   const steamPort = ports.some(({ Ref }) => Ref === get('App.UniversalSleepSteamQueryPortRef'));
   if (steamPort || /srcds|hlds|svends/.test(get('App.ExecutableLinux') + get('App.ExecutableWin'))) return 'a2s';
-  if (get('App.AdminMethod') === 'QuakeRCON') return 'quake3';
+  if (/^QuakeRCON$/i.test(get('App.AdminMethod'))) return 'quake3';
   if (ports[0]?.Port === '19132') return 'bedrock';
   return ports.length > 0 && ports.every(({ Protocol }) => Protocol === 'TCP') ? 'tcp' : undefined;
 }

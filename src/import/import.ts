@@ -24,7 +24,7 @@ export interface Imported {
 const NO_TEMPLATE = 'it is neither an AMP template (the .kvp file) nor a Pelican or Pterodactyl egg (JSON or YAML)';
 
 async function parseEgg(text: string): Promise<unknown> {
-  if (/^\s*\{/.test(text)) return parseJson(text, 'it');
+  if (/^\s*(\{|\/[/*])/.test(text)) return parseJson(text, 'it');
   if (/^\s*</.test(text)) throw new UserError(`${NO_TEMPLATE}; if this is a web page about one, download the raw file`);
   if (!/^["']?startup/m.test(text)) return undefined;
   const { parse, YAMLError } = await import('yaml');

@@ -47,11 +47,16 @@ export const titleOf = ({ title }: Template): string => printable(title.trim().s
 export function profileText(template: Template, witness: Witness): string {
   const name = titleOf(template)
     .toLowerCase()
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
     .match(/[a-z\d]+/g)
     ?.join('-')
     .slice(0, 64);
   const rcon = hasRcon(template) ? { offset: moved(template.rconPort ?? 0, witness) - witness.port } : {};
   const firstLine = lacksReady(template, witness) && !witness.query ? [{ means: 'ready', pattern: '.+' }] : [];
+  // The first rule that matches wins, and a player's name may hold the ready text.
+  const ready = witness.base ? [] : template.rules.filter(({ means }) => means === 'ready');
+  const rules = [...template.rules.filter(({ means }) => means !== 'ready'), ...ready, ...firstLine];
   const lines = [
     `# Imported from an ${template.kind}, and never run. Check it on a real log with "lobbyring replay".`,
     ...pairs({ name: name ?? 'imported', title: titleOf(template), extends: witness.base, evidence: 'untested' }),
@@ -59,7 +64,7 @@ export function profileText(template: Template, witness: Witness): string {
     ...table('stop', pairs(template.stop)),
     ...table('query', pairs({ protocol: witness.query?.protocol, offset: witness.query?.offset || undefined })),
     ...table('rcon', pairs(rcon)),
-    ...[...template.rules, ...firstLine].flatMap((rule) => table('[rule]', pairs({ ...rule }))),
+    ...rules.flatMap((rule) => table('[rule]', pairs({ ...rule }))),
   ];
   return `${lines.join('\n')}\n`;
 }

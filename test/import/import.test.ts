@@ -160,6 +160,7 @@ test.each([
   ['only a list on the internet', 'egg-moles.yaml', ['Moles', 'Squad']],
   ['lines that come by RCON', 'canals.kvp', ['STDIO', 'BattlEyeRCON']],
   ['no key in both lines', 'canals.kvp', ['(?<username>.+?) goes', '(?<sessionid>.+?) goes']],
+  ['a part of the join missing', 'canals.kvp', ['UserIDRegex', 'Gone']],
   ['a join of two lines', 'canals.kvp', ['boards)$', 'boards)\\n$']],
 ])('with %s it asks for --query', async (_, name, edit) => {
   await expect(imported(edited(name, edit))).rejects.toThrow(/cannot count the players.*--query/s);
