@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { until } from '../support/harness.ts';
 
 const QUIET = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map((name) => `--disable-${name}`);
 let browser;
@@ -53,7 +54,7 @@ export async function fits(page, name) {
     await page.setViewportSize({ width, height: 740 });
     await page.emulateMedia({ colorScheme });
     // Charts are drawn again for the new width.
-    await page.waitForFunction(`document.documentElement.scrollWidth === ${width}`);
+    await until(async () => (await page.evaluate('document.documentElement.scrollWidth')) === width);
     if (pictures)
       await page.screenshot({ path: join(pictures, `${name}-${width}-${colorScheme}.png`), fullPage: true });
   }
