@@ -60,3 +60,8 @@ export async function fits(page, name) {
   }
   return page.evaluate('document.documentElement.scrollHeight');
 }
+
+/** How many separate pieces the line of players has. */
+export const pieces = async (page) =>
+  (await page.locator('.chart[aria-label^="Players"] [aria-label=line] path').last().getAttribute('d')).split('M')
+    .length - 1;

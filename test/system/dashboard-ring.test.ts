@@ -1,9 +1,9 @@
-import { renameSync, rmSync } from 'node:fs';
+import { renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/text/duration.ts';
 import { History } from '../../src/web/history/history.ts';
-import { BIN, launch, put, read, start, until } from '../support/harness.ts';
+import { put, read, start, until } from '../support/harness.ts';
 import { joins, lobbyAt, puppetRing } from '../support/puppet.ts';
 import {
   ASLEEP,
@@ -17,55 +17,9 @@ import {
   STOPPED,
   serving,
 } from '../web/support.ts';
-import { fits, rows, visit } from './browser.ts';
+import { fits, pieces, rows, visit } from './browser.ts';
 
 const heading = (page, name) => page.getByRole('heading', { name }).waitFor();
-const history = async (url) => JSON.parse((await ask(url, '/data/history')).body);
-/** How many separate pieces the line of players has. */
-const pieces = async (page) =>
-  (await page.locator('.chart[aria-label^="Players"] [aria-label=line] path').last().getAttribute('d')).split('M')
-    .length - 1;
-
-test('charts outlive a restart of the server, and a pause is a gap in them', async () => {
-  const ring = puppetRing(1);
-  ring.up();
-  await ring.lobbies[0].idle();
-  ring.lobbies[0].say(joins(1001));
-  await ring.lobbies[0].players(1);
-  const first = await serving(ring.dir);
-  await until(async () => (await history(first.url)).length >= 2);
-  first.child.kill('SIGSTOP');
-  const paused = Date.now();
-  await until(() => Date.now() > paused + 5000).finally(() => first.child.kill('SIGCONT'));
-  await until(async () => (await history(first.url)).at(-1).from > paused);
-  first.child.kill('SIGTERM');
-  await first.exit;
-
-  const { url } = await serving(ring.dir);
-  const samples = await history(url);
-  expect(samples[0]).toMatchObject({ players: 1, seats: 2, time: expect.toSatisfy((time) => time < paused) });
-  expect(samples.filter(({ from, time }) => from < paused + 4000 && time > paused + 1000)).toEqual([]);
-  const page = await visit(url);
-  await until(async () => (await pieces(page)) >= 3);
-  await fits(page, 'gap');
-});
-
-test('on a read-only disk the charts work, and the log says once what is lost', async () => {
-  const ring = puppetRing(1);
-  ring.up();
-  await ring.lobbies[0].idle();
-  const script = 'mount -o bind,ro state state && exec "$@"';
-  const server = launch('unshare', ['-m', 'sh', '-c', script, '-', process.execPath, BIN, 'serve', '--port=0'], {
-    cwd: ring.dir,
-  });
-  const [url] = await until(() => /http:\S+(?=\n)/.exec(server.stdout));
-  await until(async () => (await history(url)).length > 0);
-  server.child.kill('SIGTERM');
-  expect([await server.exit, server.stderr]).toEqual([
-    0,
-    expect.stringMatching(/^.*read-only file system; a restart.*\n$/),
-  ]);
-});
 
 test('the advice passes over a lobby that is closing, locked or unsupervised, and a fault is given', async () => {
   const ring = puppetRing(2, 'address = "play.example.org"\nport = 9100');
@@ -101,7 +55,7 @@ test('the advice passes over a lobby that is closing, locked or unsupervised, an
 
   // Root may read anything, but nobody can open a link to itself.
   const lock = join(first.dir, 'stat/.supervisor');
-  await launch('ln', ['-sf', '.supervisor', `${lock}.new`]).exit;
+  symlinkSync('.supervisor', `${lock}.new`);
   renameSync(`${lock}.new`, lock);
   await page
     .getByRole('alert')

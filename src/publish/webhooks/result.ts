@@ -10,7 +10,7 @@ const LONGEST_TEXT = 100;
 /** Undefined for a match that `replay` brought in, which is no news however new its file. */
 export function readResult(path: string): MatchResult | undefined {
   const record = readRecord(path);
-  if ('imported' in record && record.imported) return undefined;
+  if (record.imported) return undefined;
   const { team0Score, team1Score, arenaName } = record;
   const short = (text: string): string => [...text].slice(0, LONGEST_TEXT).join('');
   const players = tally(record).map((player) => ({

@@ -68,7 +68,7 @@ export function LobbyCard({ lobby, now }: { lobby: LobbyStatus; now: number }) {
           {withLocalTimes(wait, now)}
         </p>
       ))}
-      <LobbyNotices lobby={lobby} />
+      <LobbyNotices lobby={lobby} now={now} />
     </li>
   );
 }

@@ -1,6 +1,6 @@
 import type { LobbyStatus, RingStatus } from '../../../status/types.ts';
 import { plural } from '../../../text/terminal.ts';
-import { moment } from '../format.ts';
+import { withLocalTimes } from '../../../text/time.ts';
 import { site } from '../site.ts';
 import { isUnsupervised } from './trouble.ts';
 
@@ -50,17 +50,18 @@ export function Mend() {
   );
 }
 
-export function LobbyNotices({ lobby }: { lobby: LobbyStatus }) {
+export function LobbyNotices({ lobby, now }: { lobby: LobbyStatus; now: number }) {
   const { crash, state } = lobby;
   const label = site.lone ? lobby.lobby : `${site.ring?.name}/${lobby.lobby}`;
   const stalled = state === 'failed' || state === 'respawning';
   return (
     <>
-      {(crash || state === 'failed') && !(site.public && !crash) && (
+      {(crash || (state === 'failed' && !site.public)) && (
         <div class={`notice ${stalled ? 'red' : 'amber'}`}>
           {crash && (
             <p>
-              <b>The game {crash.how}</b> on {moment(crash.at)}.{crash.lines.length > 0 && ' Its last lines:'}
+              <b>The game {crash.how}</b> at {withLocalTimes(crash.at, now)}.
+              {crash.lines.length > 0 && ' Its last lines:'}
             </p>
           )}
           {crash && crash.lines.length > 0 && <pre>{crash.lines.join('\n')}</pre>}

@@ -1,0 +1,2 @@
+. test/system/setup/web.sh
+. test/system/setup/ddnet.sh
