@@ -31,10 +31,8 @@ async function idleRings(count) {
 }
 
 const [one, five] = await watchIdle([await idleRings(1), await idleRings(5)]);
-for (const [name, { rss, pss, switches }] of Object.entries({ '1 ring': one, '5 rings': five })) {
-  console.log(
-    `${name} of ${LOBBIES}: RSS ${rss.toFixed(1)} MB, PSS ${pss.toFixed(1)} MB, ${switches} context switches a minute`,
-  );
+for (const [name, { rss, pss }] of Object.entries({ '1 ring': one, '5 rings': five })) {
+  console.log(`${name} of ${LOBBIES}: RSS ${rss.toFixed(1)} MB, PSS ${pss.toFixed(1)} MB`);
 }
 const more = five.rss - one.rss;
 console.log(`5 rings take ${more.toFixed(1)} MB more; the target is at most ${MOST_MORE}`);

@@ -86,6 +86,11 @@ export function passwordWarnings(host: HostConfig): string[] {
 /** All that can be known wrong before anything starts. It throws for the host's faults, and sets a ring's aside. */
 export async function checkHost<H extends HostConfig>(given: H): Promise<{ host: H; warnings: string[] }> {
   const host = await withTablesChecked(given);
+  const syncing = host.rings.filter(({ sections }) => sections.sync !== undefined);
+  if (syncing.length > 1) {
+    const { checkBucketsApart, loadSync } = await import('../config/sync.ts');
+    checkBucketsApart(syncing.map((ring) => ({ name: ring.name, sync: loadSync(ring) })));
+  }
   const { faults, warnings } = await portProblems(host);
   if (faults.length > 0) throw new UserError(faults.join('\n'));
   return { host, warnings: [...warnings, ...passwordWarnings(host)] };

@@ -3,7 +3,7 @@ import { type HostConfig, loadHost } from '../../config/host.ts';
 import { UserError } from '../../errors.ts';
 import { checkHost } from '../../host/check.ts';
 import { findHost } from '../../host/find.ts';
-import { RELOAD_SIGNAL } from '../../host/request.ts';
+import { RELOAD_SIGNAL, supervisorsOf } from '../../host/request.ts';
 import { HostSupervisor } from '../../host/supervisor.ts';
 import { plural } from '../../text/terminal.ts';
 import { Companions } from '../companions.ts';
@@ -42,9 +42,9 @@ function notRunning(config: string): HostConfig {
     const advice = ending ? 'it ends once its players have left' : '"lobbyring reload" applies a change to it';
     throw new UserError(`${host.file} is in use by another supervisor (pid ${supervisor.pid}); ${advice}`);
   }
-  if (host.runner)
-    throw new UserError(`${host.file} is installed, so systemd runs it; "lobbyring uninstall" undoes that`);
-  return host;
+  if (!host.runner) return host;
+  if (supervisorsOf(host).length === 0) return loadHost(host.file);
+  throw new UserError(`${host.file} is running under systemd; "sudo lobbyring reload" applies a change to it`);
 }
 
 async function run(host: HostConfig, warnings: string[], { forked, service = false }: Options): Promise<number> {

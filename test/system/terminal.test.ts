@@ -3,9 +3,9 @@ import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
+import { supervisorOf } from '../host/support.ts';
 import { alive, BIN, kill, launch, ROOT, read, scratch, start, until } from '../support/harness.ts';
 import { joins, puppetRing } from '../support/puppet.ts';
-import { supervisorOf } from './support.ts';
 
 /** A ring whose `up` was typed at an interactive shell on a real terminal. `close` is the window's close button. */
 async function typed(line) {

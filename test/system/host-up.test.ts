@@ -1,0 +1,73 @@
+import { chownSync, mkdirSync, statSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { puppetHost, ringText, supervisorOf } from '../host/support.ts';
+import { alive, put, read, run, scratch, until } from '../support/harness.ts';
+import { joins } from '../support/puppet.ts';
+
+test('a host has one dashboard, which follows a reload and not an edit', async () => {
+  const host = puppetHost({ a: ringText(), b: ringText(1, '[web]\nport = 21471') }, '[web]\nport = 21470');
+  const names = async () =>
+    (await (await fetch('http://127.0.0.1:21470/api/status')).json()).rings.map(({ name }) => name);
+  const up = host.up();
+  expect(await until(names)).toEqual(['a', 'b']);
+  await expect(fetch('http://127.0.0.1:21471/')).rejects.toThrow();
+  host.write('c', ringText());
+  host.list('a', 'c');
+  expect(await names()).toEqual(['a', 'b']);
+  await host.command('reload');
+  await until(async () => (await names()).join() === 'a,c');
+  await host.command('quit');
+  await up.exit;
+  await expect(names()).rejects.toThrow();
+});
+
+test('a host detaches whole or not at all', async () => {
+  const profile = 'capacity = 2\nterminal = true\n[query]\nprotocol = "tcp"';
+  const host = puppetHost({ a: ringText(), b: 'game = "./game.toml"\ncommand = ["sleep", "600"]\nport = 21472' });
+  put(join(host.dir, 'b/game.toml'), profile);
+  const up = host.up();
+  await Promise.all([host.lobby('a/1').idle(), until(host.lobby('b/1').pid)]);
+  expect((await host.command('detach')).stderr).toContain('take lobby b/1 down first');
+  up.child.kill('SIGUSR2');
+  await until(() => up.stderr.includes('cannot detach: b: lobby 1'));
+  expect((await host.status()).rings.map(({ lobbies }) => lobbies[0].supervised)).toEqual([true, true]);
+});
+
+test('a ring that runs by itself joins a host with its player on', async () => {
+  const host = puppetHost({ a: ringText(), b: ringText() });
+  const [cwd, lobby] = [join(host.dir, 'b'), host.lobby('b/1')];
+  await run(['up', '--background'], { cwd });
+  const alone = await supervisorOf(cwd);
+  const game = await lobby.idle();
+  lobby.say(joins(1001));
+  await lobby.players(1);
+  const up = host.up();
+  await until(() => /b: not running: .*in use by another supervisor/.test(up.stderr));
+  expect((await host.command('reload')).stderr).toContain('b stays out: another supervisor runs it');
+  await run(['detach'], { cwd });
+  expect([alive(alone), up.done]).toEqual([false, false]);
+  expect((await host.command('reload')).stdout).toMatch(/^add lobby b\/1\nReloaded/);
+  await until(async () => (await host.status()).rings[1].lobbies[0].supervised);
+  expect(lobby.stat('status')).toMatchObject({ pid: game, players: 1, leaving: false });
+});
+
+test('the log of an up with no terminal is bounded', async () => {
+  const host = puppetHost({ a: ringText() });
+  const log = join(host.dir, 'lobbyring.log');
+  put(log, '');
+  truncateSync(log, 8 * 1024 * 1024);
+  await host.command('up', '--background');
+  await supervisorOf(host.dir);
+  await host.command('quit');
+  expect([statSync(`${log}.1`).size, read(log)]).toEqual([8 * 1024 * 1024, expect.stringContaining('draining')]);
+});
+
+test("a stranger's config above the current directory is passed over", async () => {
+  const shared = scratch({ 'lobbyring.toml': ringText() });
+  const cwd = join(shared, 'mine');
+  mkdirSync(cwd);
+  expect((await run(['status'], { cwd })).code).toBe(0);
+  chownSync(join(shared, 'lobbyring.toml'), 12345, 12345);
+  expect((await run(['status'], { cwd })).stderr).toContain('mine/lobbyring.toml does not exist');
+});
