@@ -71,3 +71,19 @@ test("a stranger's config above the current directory is passed over", async () 
   chownSync(join(shared, 'lobbyring.toml'), 12345, 12345);
   expect((await run(['status'], { cwd })).stderr).toContain('mine/lobbyring.toml does not exist');
 });
+
+test('as a service it is never refused a detach, and its successor applies the new config', async () => {
+  const host = puppetHost({
+    a: ringText(),
+    b: 'game = "./game.toml"\ncommand = ["sleep", "600"]\ndraintimeout = "1s"',
+  });
+  put(join(host.dir, 'b/game.toml'), 'capacity = 2\nterminal = true\n[query]\nprotocol = "tcp"\n[init]\nport = 21473');
+  const lobby = host.lobby('a/1');
+  const first = host.up('--service');
+  const games = await Promise.all([lobby.idle(), until(host.lobby('b/1').pid)]);
+  first.child.kill('SIGUSR2');
+  expect([await first.exit, games.map(alive)]).toEqual([0, [true, false]]);
+  host.write('a', ringText(1, 'name = "New"'));
+  host.up('--service');
+  await until(async () => (await lobby.idle()) !== games[0] && lobby.stat('status').name === 'New');
+});
