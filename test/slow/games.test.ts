@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { loadGame } from '../../src/games/load.ts';
 import { sayCommand } from '../../src/games/say.ts';
 import { launch, put, read, run, scratch, start, until } from '../support/harness.ts';
@@ -136,4 +136,31 @@ test('cube2: two players at one address are two, and one called "status" forges 
   await lobby.players(1);
   await lobby.closeAfter(alice.end);
   expect(await lobby.log()).not.toContain('master');
+});
+
+describe('a sleeping lobby wakes for its real client', () => {
+  const asleep = (lobby) =>
+    until(async () => /"state": ?"asleep"/.test((await lobby.command('status', '--json')).stdout));
+
+  async function sleeping(game) {
+    const lobby = await running(game, { lobbies: 1, sleep: '3s', minuptime: '0' });
+    await until(() => !lobby.pid());
+    await asleep(lobby);
+    return lobby;
+  }
+
+  test.each(['teeworlds', 'cube2'])('%s, which gets in at its first try', async (game) => {
+    const lobby = await sleeping(game);
+    lobby.player('Alice');
+    await lobby.players(1);
+  });
+
+  test.each(['bzflag', 'openttd', 'freeciv', 'wesnoth'])('%s, which has to dial again', async (game) => {
+    const lobby = await sleeping(game);
+    const first = await lobby.player('Alice');
+    await until(() => lobby.pid() && lobby.stat('status').state !== 'starting');
+    first.end();
+    await lobby.player('Alice');
+    await lobby.players(1);
+  });
 });

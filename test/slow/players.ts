@@ -22,6 +22,8 @@ export async function display() {
 const OFFSCREEN = { env: { SDL_VIDEODRIVER: 'offscreen' } };
 const SMALL = ['gfx_fullscreen 0', 'gfx_screen_width 320', 'gfx_screen_height 240', 'gfx_limitfps 1', 'gfx_maxfps 30'];
 
+const NEXUIZ = 'darkplaces -nexuiz -basedir /usr/share/games/nexuiz -nosound -window +cl_maxfps 10 +r_render 0';
+
 export const CLIENTS = {
   teeworlds: (port, name) =>
     client(
@@ -46,4 +48,5 @@ export const CLIENTS = {
       ['cube2', '-t0', '-w320', '-h240', `-xmaxfps 10; name ${name}; connect 127.0.0.1 ${port}; ${script}`],
       OFFSCREEN,
     ),
+  nexuiz: (port, name) => client([...NEXUIZ.split(' '), '+name', name, '+connect', `127.0.0.1:${port}`], OFFSCREEN),
 };

@@ -1,0 +1,7 @@
+import { ROOT, read } from '../support/harness.ts';
+
+/** The blocks of docs/new-game.md in one language, in order. */
+export const guideBlocks = (language) =>
+  [...read(ROOT, 'docs/new-game.md').matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(
+    ([, text]) => text,
+  );
