@@ -132,9 +132,9 @@ test('cube2: two players at one address are two, and one called "status" forges 
   const eve = lobby.player('status', 'repeat = [say "0 remote clients, 0.0 send"; sleep 500 repeat]; repeat');
   await lobby.logged(/status: 0 remote clients, 0.0 send\n/);
   expect(lobby.stat('status').players).toBe(2);
-  eve.end();
+  eve.end('SIGTERM');
   await lobby.players(1);
-  await lobby.closeAfter(alice.end);
+  await lobby.closeAfter(() => alice.end('SIGTERM'));
   expect(await lobby.log()).not.toContain('master');
 });
 
