@@ -40,6 +40,7 @@ async function starter(game, more = {}) {
       await command('down', '1');
       await until(() => lobby.waits().includes('down waits'));
       expect(lobby.stat('status')).toMatchObject({ pid, players: 1, drift: [] });
+      if (loadGame(game, '.').query) await until(() => lobby.stat('status').query.state === 'answers');
       leave();
       await until(() => !lobby.pid());
     },

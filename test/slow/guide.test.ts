@@ -45,11 +45,11 @@ test('docs/new-game.md, followed word for word on a real Nexuiz server', async (
   const server = type(saveLog);
   await until(() => server.stdout.includes(':gamestart:'));
   const player = joins();
-  await until(() => /:join:.*Alice.*:bot:/s.test(server.stdout), 120_000);
+  await until(() => /:127\.0\.0\.1:Alice.*:bot:/s.test(server.stdout), 120_000);
   player.child.stdin.write('say :part:1\n');
   await until(() => server.stdout.includes(': :part:1'));
   server.child.stdin.write('changelevel aggressor\n');
-  await until(() => /dm_aggressor.*:join:.*Alice/s.test(server.stdout), 120_000);
+  await until(() => /dm_aggressor.*:127\.0\.0\.1:Alice/s.test(server.stdout), 120_000);
   leaves(player);
   await until(() => server.stdout.includes('Alice disconnected'));
   server.child.stdin.write('quit\n');
@@ -63,7 +63,7 @@ test('docs/new-game.md, followed word for word on a real Nexuiz server', async (
 
   put(join(dir, 'nexuiz.toml'), top + asking + rules);
   await visit(secondUp, async () => {
-    await until(async () => (await output('lobbyring who')).includes('Alice'));
+    await until(() => lobby.stat('status').who[0].name === 'Alice');
     await output('lobbyring send 1 status');
     await until(async () => /host: +Lobby 1/.test(await output('lobbyring logs 1')));
     await until(async () => (await output(replayOwn)).includes('name=Alice'));
