@@ -1,6 +1,6 @@
 // What a large archive costs: node bench/matches.mjs [MATCHES]
-// It needs jq, GNU time and a built package. With the default of 100,000 matches and 4 million kills, a run takes
-// about 7 minutes on an idle machine. The first also spends two on generating the records, which it keeps in
+// It needs jq, GNU time and a built package. It measures a fifth of MATCHES and then all: by default 20,000 and
+// 100,000, which takes about 5 minutes on an idle machine. The first also spends two on generating the records, which it keeps in
 // ~/.cache/lobbyring-bench; with the index, that directory grows to about 2.5 GB.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
@@ -118,6 +118,8 @@ const BASELINE = `set -o pipefail
   jq -r '.killData[] | select((.shooterIsBot or .enemyIsBot) | not) | .shooterName' |
   awk '{ kills[$0]++ } END { for (name in kills) print kills[name] "\\t" name }'`;
 
+const ratio = (a, b) => `${(a.wall / b.wall).toFixed(2)} times by wall time, ${(a.cpu / b.cpu).toFixed(2)} by CPU time`;
+
 async function bench(count) {
   const dir = generate(count);
   const matches = (...args) => measure(process.execPath, BIN, 'matches', '--dir', dir, ...args);
@@ -145,23 +147,32 @@ async function bench(count) {
     (sum, name) => sum + statSync(join(CACHE, name)).size,
     0,
   );
-  const added = write(dir, count);
+  const added = [];
+  let fresh;
   try {
-    show('leaderboard after one new match', matches('players'));
+    const afterOneMore = (_, n) => {
+      added.push(...write(dir, count + n));
+      return matches('players');
+    };
+    fresh = show('after one new match (median of 7)', median(7, afterOneMore));
+    assert.deepEqual(JSON.parse(matches('sql', 'SELECT count(*) AS n FROM matches', '--json').stdout), [
+      { n: count + 7 },
+    ]);
   } finally {
     for (const path of added) rmSync(path);
   }
   const jq = show('zcat | jq', measure('bash', '-c', BASELINE, 'bash', dir));
   assert.deepEqual(ours.map(({ kills, name }) => `${kills}\t${name}`).sort(), jq.stdout.trim().split('\n').sort());
   console.log(`  Both leaderboards agree. The index takes ${(index / 2 ** 20).toFixed(0)} MB.`);
+  console.log(`  First indexing against zcat | jq: ${ratio(first, jq)}`);
+  console.log(`  After one new match against warm: ${ratio(fresh, warm)}`);
   return { first, warm, jq };
 }
 
 const started = Date.now();
 console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.version}`);
-const small = await bench(MATCHES / 10);
+const small = await bench(Math.ceil(MATCHES / 5));
 const large = await bench(MATCHES);
-const ratio = (a, b) => `${(a.wall / b.wall).toFixed(1)} times by wall time, ${(a.cpu / b.cpu).toFixed(1)} by CPU time`;
 console.log(`zcat | jq against the warm leaderboard: ${ratio(large.jq, large.warm)}`);
-console.log(`First indexing of ten times the data: ${ratio(large.first, small.first)}`);
+console.log(`First indexing of five times the data: ${ratio(large.first, small.first)}`);
 console.log(`This run took ${((Date.now() - started) / 60_000).toFixed(1)} minutes.`);

@@ -37,6 +37,11 @@ export function queryOn(connection: DuckDBConnection): Query {
   };
 }
 
+/** A parameter for `from_json`, which refuses half a surrogate pair. */
+export function json(value: unknown): string {
+  return JSON.stringify(value).replace(/\\(?:(\\)|ud[89a-f]..)/g, (found, backslash) => (backslash ? found : '\ufffd'));
+}
+
 /** For the places where SQL takes no parameter, such as a file's name. Players' text never comes here. */
 export function literal(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;

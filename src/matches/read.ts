@@ -1,44 +1,54 @@
 import { readFileSync, statSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import * as v from 'valibot';
-import { describeError, errorCode, UserError } from '../errors.ts';
-import type { MatchRecord } from '../facts/record.ts';
+import { describeError, errorCode, orNothing, UserError } from '../errors.ts';
+import type { Kill, MatchRecord } from '../facts/record.ts';
 import { quote } from '../text/terminal.ts';
 import { parseTime } from '../text/time.ts';
 
 export const LARGEST_RECORD = 64 * 1024 * 1024;
+const USUAL_RECORD = 32 * 1024;
+const UTF_8 = new TextDecoder('utf-8', { fatal: true });
 const TOO_LARGE = 'larger than the limit of 64 MiB for a record';
 
 const text = v.optional(v.string());
 const flag = v.optional(v.boolean());
 const finite = v.custom<number>(Number.isFinite, 'a number');
-const point = v.optional(v.object({ x: finite, y: finite, z: finite }));
 const mark = v.optional(v.literal(true));
+const number = v.optional(finite);
+const point = v.optional(v.object({ x: finite, y: finite, z: finite }));
 
-const kill = v.object({
-  shooterId: text,
-  shooterName: text,
-  shooterSlot: text,
-  shooterTeam: v.optional(finite),
-  shooterIsBot: flag,
-  enemyId: text,
-  enemyName: text,
-  enemySlot: text,
-  enemyTeam: v.optional(finite),
-  enemyIsBot: flag,
-  shooterLocation: point,
-  shotOrigin: point,
-  impactLocation: point,
-  impactLocationLocal: point,
-  impactCollider: text,
-  enemyLocation: point,
-  roundNumber: v.optional(finite),
-  roundStartTime: v.optional(finite),
-  killTime: v.optional(finite),
-  weapon: text,
-  world: mark,
-  suicide: mark,
-});
+// biome-ignore format: a table
+const KILL = {
+  shooterId: text, shooterName: text, shooterSlot: text, shooterTeam: number, shooterIsBot: flag,
+  enemyId: text, enemyName: text, enemySlot: text, enemyTeam: number, enemyIsBot: flag,
+  shooterLocation: point, shotOrigin: point, impactLocation: point, impactLocationLocal: point, enemyLocation: point,
+  impactCollider: text, weapon: text, roundNumber: number, roundStartTime: number, killTime: number,
+  world: mark, suicide: mark,
+} satisfies Record<keyof Kill, unknown>;
+const FIELDS = new Map<string, unknown>(Object.entries(KILL));
+
+/** Whether the schema would pass a kill as it is. Asking the schema takes as long as parsing the JSON. */
+function isPlainKill(kill: unknown): kill is Kill {
+  if (!isObject(kill)) return false;
+  for (const key in kill) {
+    if (!fits(kill[key], FIELDS.get(key))) return false;
+  }
+  return true;
+}
+
+function fits(value: unknown, field: unknown): boolean {
+  if (field === text) return typeof value === 'string';
+  if (field === number) return Number.isFinite(value);
+  if (field === flag) return typeof value === 'boolean';
+  if (field === mark) return value === true;
+  if (field !== point || !isObject(value) || Object.keys(value).length !== 3) return false;
+  return Number.isFinite(value.x) && Number.isFinite(value.y) && Number.isFinite(value.z);
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
 
 const isTime = (value: unknown): boolean => typeof value === 'string' && parseTime(value) !== undefined;
 
@@ -52,7 +62,7 @@ const schema = v.object({
   gameMode: v.optional(finite),
   version: text,
   scores: v.optional(v.array(v.object({ id: text, name: text, slot: text, isBot: flag, score: finite }))),
-  killData: v.array(kill),
+  killData: v.array(v.object(KILL)),
   partial: mark,
   imported: mark,
   sequence: v.optional(finite),
@@ -71,13 +81,33 @@ export function readRecord(path: string): MatchRecord {
 /** The record in a file, or the reason that there is none. */
 export function tryRecord(path: string): MatchRecord | string {
   try {
-    const file = statSync(path);
-    if (!file.isFile()) return 'not a regular file';
-    if (file.size > LARGEST_RECORD) return TOO_LARGE;
-    return checkRecord(decodeJson(readFileSync(path)));
+    return checkRecord(decodeJson(readBounded(path)));
   } catch (error) {
     return describeError(error);
   }
+}
+
+/**
+ * Whether a clean copy is whole and has as many kills and scores as the full one, told without parsing it. It has no
+ * player's text, so `},{` is what parts the items of its lists. False if in doubt.
+ */
+export function isAsLongAs(path: string, full: MatchRecord): boolean {
+  const text = orNothing(() => unpack(readBounded(path)).toString('latin1')) ?? '';
+  let gaps = 0;
+  for (let at = text.indexOf('},{'); at >= 0; at = text.indexOf('},{', at + 3)) gaps++;
+  const expected = Math.max(0, full.killData.length - 1) + Math.max(0, (full.scores?.length ?? 0) - 1);
+  return gaps > 0 && gaps === expected && text.endsWith('}');
+}
+
+function readBounded(path: string): Buffer {
+  const file = statSync(path);
+  if (!file.isFile()) throw new UserError('not a regular file');
+  if (file.size > LARGEST_RECORD) throw new UserError(TOO_LARGE);
+  return readFileSync(path);
+}
+
+function unpack<Bytes extends Uint8Array>(bytes: Bytes): Bytes | Buffer {
+  return isGzipped(bytes) ? gunzipSync(bytes, { maxOutputLength: LARGEST_RECORD, chunkSize: USUAL_RECORD }) : bytes;
 }
 
 /** Goes by the bytes and not the name, because a bucket's `match.json` is gzipped. */
@@ -88,8 +118,7 @@ export function isGzipped(bytes: Uint8Array): boolean {
 export function decodeJson(bytes: Uint8Array): unknown {
   if (bytes.length === 0) throw new UserError('empty');
   try {
-    const plain = isGzipped(bytes) ? gunzipSync(bytes, { maxOutputLength: LARGEST_RECORD }) : bytes;
-    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(plain));
+    return JSON.parse(UTF_8.decode(unpack(bytes)));
   } catch (error) {
     if (error instanceof SyntaxError) {
       // The rest of the message quotes the file, which may hold names.
@@ -106,7 +135,8 @@ export function checkRecord(data: unknown): MatchRecord {
   if (typeof data !== 'object' || data === null || !('killData' in data)) {
     throw new UserError('not a match record: it has no "killData"');
   }
-  const result = v.safeParse(schema, data, { abortEarly: true });
+  const plain = Array.isArray(data.killData) && data.killData.every(isPlainKill) ? data.killData : undefined;
+  const result = v.safeParse(schema, plain ? { ...data, killData: [] } : data, { abortEarly: true });
   if (!result.success) {
     const [issue] = result.issues;
     const expected = issue.type === 'custom' ? issue.message : `of type ${issue.expected}`;
@@ -115,6 +145,7 @@ export function checkRecord(data: unknown): MatchRecord {
     throw new UserError(`not a match record: ${v.getDotPath(issue)} ${fault}`);
   }
   const { matchStartTime, ...record } = result.output;
+  if (plain) record.killData = plain;
   // A match as the game printed it still counts from the server's start.
   if (matchStartTime) {
     for (const each of record.killData) {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { DuckDBConnection, DuckDBValueConverter, Json } from '@duckdb/node-api';
 import { UserError } from '../errors.ts';
 import type { Archive } from './archive.ts';
-import { duckdb, literal, openDatabase, pattern, queryOn } from './database.ts';
+import { duckdb, json, literal, openDatabase, pattern, queryOn } from './database.ts';
 import { OLDEST_FIRST } from './queries/list.ts';
 import { scopeOf } from './queries/scope.ts';
 import type { Filter } from './types.ts';
@@ -40,7 +40,7 @@ function withTables<T>(
            SELECT lobby, name, ${moment('joined')} AS joined_at, ${moment('"left"')} AS left_at,
              ("left" - joined) / 1000 AS seconds, ring
            FROM ${VISITS} ORDER BY joined`,
-        { visits: JSON.stringify(archive.visits(snapshot, filter)) },
+        { visits: json(archive.visits(snapshot, filter)) },
       );
       await queryOn(connection)(
         `CREATE TABLE skipped AS SELECT unnest(from_json($all, '[{"path": "VARCHAR", "reason": "VARCHAR"}]'), recursive := true)`,

@@ -1,5 +1,5 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readRecord } from '../../src/matches/read.ts';
@@ -55,6 +55,17 @@ describe('what counts as one match', () => {
     expect((await archive.list()).map(({ arena }) => arena).join('')).toBe('543210');
   });
 
+  test('a clean copy beside the full one is used if it is longer, and named if it is damaged', async () => {
+    const { dir, archive } = archiveOf();
+    const clean = putMatch(dir, fuller, 'One').replace('-match', '-clean');
+    const longer = match(minute(0), [...fuller.killData, frag('Ann', 'Bob')]);
+    putFile(dir, basename(clean), cleanRecord(longer), 'One');
+    expect(await brief(archive)).toEqual([['One', 3, null]]);
+    writeFileSync(clean, gzipSync(JSON.stringify(cleanRecord(fuller))).subarray(0, -4));
+    expect(await brief(archive)).toEqual([['One', 2, 2]]);
+    expect(archive.skipped).toMatchObject([{ path: clean }]);
+  });
+
   test('the clean copy stands in once the full one has gone', async () => {
     const { dir, archive } = archiveOf();
     const full = putMatch(dir, fuller, 'One');
@@ -108,6 +119,18 @@ test('names and skips each kind of bad file, and takes it in once mended', async
   writeFileSync(join(dir, 'half.json'), good);
   expect(await archive.count()).toBe(2);
   expect(archive.skipped).toHaveLength(8);
+});
+
+test('a kill loses unknown keys, and a name with half a character loses only that', async () => {
+  const { dir, archive } = archiveOf();
+  const odd = [
+    frag('A\ud83d', '\\ud83d', { address: 'x' }),
+    frag('B', 'C', { enemyLocation: { x: 1, y: 2, z: 3, w: 4 } }),
+  ];
+  for (const [n, kill] of odd.entries()) {
+    expect(JSON.stringify(readRecord(putMatch(dir, match(minute(n), [kill]))))).not.toMatch(/address|"w"/);
+  }
+  expect((await archive.players()).map(({ name }) => name).sort()).toEqual(['A\ufffd', 'B', 'C', '\\ud83d']);
 });
 
 describe('the index', () => {

@@ -1,8 +1,8 @@
 import type { Kill, MatchRecord, Point } from '../../facts/record.ts';
-import type { Origin } from '../origin.ts';
+import { type Origin, originOf } from '../origin.ts';
 import type { FoundFile } from '../scan.ts';
-import { hasHumans, isHeadshot, isTeamKill, type KillKind, playerKey, type Tally } from '../tally.ts';
-import type { Teams } from '../teams.ts';
+import { hasHumans, isHeadshot, isTeamKill, type KillKind, playerKey, type Tally, tally } from '../tally.ts';
+import { type Teams, teamsOf } from '../teams.ts';
 import { boolean, type Column, double, integer, text } from './sheet.ts';
 
 // Each table starts with `file`, the number of the record file that a row came from.
@@ -13,6 +13,11 @@ export interface Contents {
   origin: Origin;
   teams: Teams;
   players: Tally[];
+}
+
+export function contentsOf(path: string, record: MatchRecord): Contents {
+  const teams = teamsOf(record);
+  return { record, origin: originOf(path, record), teams, players: tally(record, teams) };
 }
 
 export interface FileRow {

@@ -4,17 +4,16 @@ import { setTimeout } from 'node:timers/promises';
 import type { DuckDBInstance } from '@duckdb/node-api';
 import { makeDirectory } from '../../directories.ts';
 import { describeError, UserError } from '../../errors.ts';
+import type { MatchRecord } from '../../facts/record.ts';
 import { tryLock } from '../../process/libc.ts';
 import { SECOND } from '../../text/duration.ts';
-import { originOf } from '../origin.ts';
 import { pacer } from '../pace.ts';
-import { tryRecord } from '../read.ts';
+import { isAsLongAs, tryRecord } from '../read.ts';
 import type { Location } from '../sources.ts';
-import { tally } from '../tally.ts';
-import { teamsOf } from '../teams.ts';
 import type { Progress } from '../types.ts';
 import { type Manifest, saveManifest } from './manifest.ts';
 import { type Snapshot, type Survey, stillCurrent, survey } from './survey.ts';
+import { contentsOf } from './tables.ts';
 import { IndexWriter } from './writer.ts';
 
 /** A long first run saves its work this often, so that an interrupted one need not start again. */
@@ -90,24 +89,20 @@ async function takeIn(index: string, found: Survey, writer: IndexWriter, options
 
   const pause = pacer(options.signal);
   let checkpoint = Date.now() + CHECKPOINT;
-  let previous: { path: string; kills: number } | undefined;
+  let previous: { path: string; record: MatchRecord } | undefined;
   let done = 0;
   for (const file of fresh.values()) {
     options.onProgress({ done: done++, total: fresh.size });
     await pause();
-    const record = tryRecord(file.path);
+    const full = previous?.path === file.twin ? previous?.record : undefined;
+    const record = full && isAsLongAs(file.path, full) ? full : tryRecord(file.path);
     if (typeof record === 'string') {
       skipped.push({ path: file.path, folder: file.folder, stamp: file.stamp, reason: record });
       continue;
     }
-    const kills = record.killData.length;
-    const spare = previous !== undefined && previous.path === file.twin && previous.kills >= kills;
-    previous = { path: file.path, kills };
-    const teams = teamsOf(record);
-    await writer.add(
-      file,
-      spare ? undefined : { record, teams, origin: originOf(file.path, record), players: tally(record, teams) },
-    );
+    previous = { path: file.path, record };
+    const spare = full !== undefined && full.killData.length >= record.killData.length;
+    await writer.add(file, spare ? undefined : contentsOf(file.path, record));
     if (Date.now() < checkpoint) continue;
     await save(unfinished);
     checkpoint = Date.now() + CHECKPOINT;

@@ -54,7 +54,7 @@ export class IndexWriter {
 
   static async open(connection: DuckDBConnection, index: string, before: Tables | undefined): Promise<IndexWriter> {
     const writer = new IndexWriter(connection, index, before);
-    for (const sheet of [writer.#files, writer.#kills, writer.#tallies]) await sheet.reset();
+    await connection.run(`CREATE TEMP TABLE files ${writer.#files.definition}`);
     await writer.#load(before?.catalogues[1]);
     return writer;
   }
@@ -62,7 +62,7 @@ export class IndexWriter {
   private constructor(connection: DuckDBConnection, index: string, before: Tables | undefined) {
     this.#query = queryOn(connection);
     this.#index = index;
-    this.#files = new Sheet(connection, 'files', FILES);
+    this.#files = new Sheet(connection, 'new_files', FILES);
     this.#kills = new Sheet(connection, 'kills', KILLS);
     this.#tallies = new Sheet(connection, 'tallies', TALLIES);
     this.#older = before?.catalogues[0];
@@ -89,6 +89,7 @@ export class IndexWriter {
   }
 
   async add(found: FoundFile, contents: Contents | undefined): Promise<void> {
+    await this.#openSheets();
     const file = this.#nextFile++;
     this.#files.add({ file, found, contents });
     if (!contents) return;
@@ -151,12 +152,17 @@ export class IndexWriter {
 
   async #flush(): Promise<void> {
     if (this.#firstFile === this.#nextFile && this.#segments.length > 0) return;
-    for (const sheet of [this.#files, this.#kills, this.#tallies]) sheet.flush();
-    const [kills, tallies] = [await this.#write('FROM kills'), await this.#write('FROM tallies')];
+    await this.#openSheets();
+    await this.#query(`INSERT INTO files ${await this.#files.finish()}`);
+    const kills = await this.#write(await this.#kills.finish());
+    const tallies = await this.#write(await this.#tallies.finish());
     this.#segments.push({ first: this.#firstFile, rows: this.#rows, kills, tallies });
     this.#firstFile = this.#nextFile;
     this.#rows = 0;
-    for (const sheet of [this.#kills, this.#tallies]) await sheet.reset();
+  }
+
+  async #openSheets(): Promise<void> {
+    if (!this.#files.isOpen) for (const sheet of [this.#files, this.#kills, this.#tallies]) await sheet.open();
   }
 
   async #dropUnused(): Promise<void> {

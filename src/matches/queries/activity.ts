@@ -1,5 +1,6 @@
 import { UserError } from '../../errors.ts';
 import { plural, quote } from '../../text/terminal.ts';
+import { json } from '../database.ts';
 import { DAYS, formatWindows, quietRuns, WEEK_HOURS } from '../quiet-windows.ts';
 import type { Activity } from '../types.ts';
 import { VISITS, type VisitRow } from '../visits.ts';
@@ -54,7 +55,7 @@ export async function activity(scope: Scope, visits: readonly VisitRow[], option
          UNION ALL SELECT 'visits', joined, "left" - joined FROM ${VISITS}
        )
      ) GROUP BY ALL`,
-    { timezone, visits: JSON.stringify(visits) },
+    { timezone, visits: json(visits) },
   );
   const week = Array.from({ length: WEEK_HOURS }, () => ({ matches: 0, visits: 0, playing: 0, days: new Set() }));
   for (const { kind, starts, ends, count, days } of groups) {
