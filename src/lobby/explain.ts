@@ -87,12 +87,14 @@ function holdOf(state: LobbyState, now: number): string | undefined {
 
 function explainRequest(state: LobbyState, { reason, due }: Pending, now: number): string {
   const run = runOf(state);
-  const waits = `${spoken(reason)} waits`;
+  const maintains = state.controls.orders.some(({ name, transient }) => transient && name === reason);
+  const order = maintains ? 'maintenance' : spoken(reason);
+  const waits = `${order} waits`;
   const timed = Number.isFinite(due);
   if (run && presence(state, now) !== 'empty') {
     return `${waits}: ${occupants(state, run, now)}${timed ? `; at most until ${formatTime(due)}` : ''}`;
   }
-  if (due <= now) return `${spoken(reason)} is due: asking the game whether anyone is on`;
+  if (due <= now) return `${order} is due: asking the game whether anyone is on`;
   if (!timed) return `${waits}: ${holdOf(state, now)}`;
   return `${waits}: must stay empty for ${formatDuration(state.rules.minuptime)}, until ${formatTime(due)}`;
 }

@@ -27,7 +27,7 @@ function hasMoreToLearn(state: LobbyState, run: Run, now: number): boolean {
 /** When to ask next, apart from the question before a stop. */
 export function nextQuestion(state: LobbyState, run: Run, now: number): number | undefined {
   const { query, queryinterval, hangtimeout, logsReady } = state.rules;
-  const { open, askedAt, answered, misses } = run.inquiry;
+  const { open, askedAt, answered, misses, streak } = run.inquiry;
   if (query === null || open || run.freezer.name === 'frozen') return undefined;
   const interval = Math.max(QUICKEST, Math.min(queryinterval || Infinity, hangtimeout || Infinity));
   // Only an answer can make it ready, so it is asked eagerly at first, and less so the longer it takes.
@@ -38,8 +38,10 @@ export function nextQuestion(state: LobbyState, run: Run, now: number): number |
   if (run.readyAt === null) return undefined;
   // Once in any case, to learn whether asking works.
   if (askedAt === null || askedAt < run.readyAt) return run.readyAt;
-  if (answered && misses === 1 && hasMoreToLearn(state, run, now)) return askedAt + Math.min(interval, ANSWER_WITHIN);
-  return hasMoreToLearn(state, run, now) ? askedAt + interval : undefined;
+  if (!hasMoreToLearn(state, run, now)) return undefined;
+  // A lost answer is soon made up for. So is a first count above the log's: some games update theirs a moment late.
+  const doubtful = (answered && misses === 1) || (streak === 1 && state.rules.logsPlayers);
+  return askedAt + (doubtful ? Math.min(interval, ANSWER_WITHIN) : interval);
 }
 
 export function ask(state: LobbyState, run: Run, now: number, effects: Effect[]): LobbyState {

@@ -23,7 +23,8 @@ function heldFifos(pid: number): Map<string, { path: string; deleted: boolean }>
     for (const fd of orNothing(() => readdirSync(`/proc/${member}/fd`)) ?? []) {
       const path = `/proc/${member}/fd/${fd}`;
       const [, name, deleted] = FIFO.exec(orNothing(() => readlinkSync(path)) ?? '') ?? [];
-      if (name && !held.has(name)) held.set(name, { path, deleted: deleted !== undefined });
+      // A game may have made a FIFO anew, as DDNet does with its console.
+      if (name && (held.get(name)?.deleted ?? true)) held.set(name, { path, deleted: deleted !== undefined });
     }
   }
   return held;
@@ -50,7 +51,7 @@ export function followPipes(
     closeSync(stdout);
     return undefined;
   }
-  const pipes = ourEnds(console, (name) => (name === 'stdout' ? stdout : open(name)));
+  const pipes = ourEnds(dir, console, (name) => (name === 'stdout' ? stdout : open(name)));
   if (pipes.console === undefined || isSameInode(`/proc/self/fd/${pipes.console}`, join(dir, 'stdin'))) return pipes;
   // `send` knows only this directory.
   return { ...pipes, typed: makeFifo(dir, 'stdin') };

@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync, readSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode } from '../errors.ts';
+import { errorCode, orNothing } from '../errors.ts';
 import type { Game, Stream } from '../games/game.ts';
 import { growPipe, mkfifo, tryLock } from './libc.ts';
 
@@ -12,6 +12,7 @@ export const OUR_END = constants.O_RDWR | constants.O_NONBLOCK;
 
 /** The supervisor's ends of a game's standard streams. */
 export interface Pipes {
+  dir: string;
   outputs: { stream: Stream; fd: number; terminal: boolean }[];
   /** Where a line for the game's console goes. */
   console: number | undefined;
@@ -38,11 +39,11 @@ export async function makePipes(dir: string, game: Pick<Game, 'console' | 'termi
     const { master, slave, wrap } = (await import('./pty.ts')).openTerminal();
     const outputs = [{ stream: 'stdout' as const, fd: master, terminal: true }];
     return [
-      { outputs, console: master, typed: make('stdin') },
+      { dir, outputs, console: master, typed: make('stdin') },
       { stdio: [slave, slave, slave], wrap },
     ];
   }
-  const pipes = ourEnds(game.console, make);
+  const pipes = ourEnds(dir, game.console, make);
   const size = Math.min(...pipes.outputs.map(({ fd }) => growPipe(fd, PIPE_SIZE)));
   // The lock tells a supervisor in a copy of this directory that the game has one already.
   for (const { fd } of pipes.outputs) tryLock(fd);
@@ -56,9 +57,9 @@ export function makeFifo(dir: string, name: string): number {
   return openSync(join(dir, name), OUR_END);
 }
 
-export function ourEnds(console: boolean, open: (name: (typeof NAMES)[number]) => number): Pipes {
+export function ourEnds(dir: string, console: boolean, open: (name: (typeof NAMES)[number]) => number): Pipes {
   const outputs = (['stdout', 'stderr'] as const).map((stream) => ({ stream, fd: open(stream), terminal: false }));
-  return { outputs, console: console ? open('stdin') : undefined, typed: undefined };
+  return { dir, outputs, console: console ? open('stdin') : undefined, typed: undefined };
 }
 
 export function closeAll(fds: readonly (number | 'ignore' | undefined)[]): void {
@@ -91,4 +92,16 @@ export function typeAt(fd: number, bytes: Buffer): boolean {
   } catch {
     return false;
   }
+}
+
+/** Types a line at the console. That is opened by its name where it has one, since a game may have made it anew. */
+export function typeLine({ dir, console, typed }: Pipes, line: string): boolean {
+  if (console === undefined) return false;
+  const named =
+    typed === undefined
+      ? orNothing(() => openSync(join(dir, 'stdin'), constants.O_WRONLY | constants.O_NONBLOCK))
+      : undefined;
+  const taken = typeAt(named ?? console, Buffer.from(`${line}\n`));
+  closeAll([named]);
+  return taken;
 }

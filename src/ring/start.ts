@@ -24,7 +24,8 @@ export function mayStart(controls: Controls, history: History, now: number, waki
   const until = earliest([history.retryAt, nextOrderTime(controls, now)], now);
   if (isHeldDown(controls, now)) return { start: false, refusal: 'down', until };
   if (waking?.knocked && history.retryAt === null) return { start: true, reason: 'knock' };
-  if (history.comeback) return { start: true, reason: 'comeback' };
+  if (history.comeback && !isSetSince(controls, 'stop', history.stoppedAt, now))
+    return { start: true, reason: 'comeback' };
   if (history.retryAt !== null) {
     const reason = trialReason(controls, history, history.retryAt, now);
     return reason ? { start: true, reason } : { start: false, refusal: 'failed', until };

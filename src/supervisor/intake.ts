@@ -1,6 +1,6 @@
 import type { Stream } from '../games/game.ts';
 import { type ReadableWatch, whenReadable } from '../process/libc.ts';
-import { closePipes, PIPE_SIZE, type Pipes, readAvailable, typeAt } from '../process/pipes.ts';
+import { closePipes, PIPE_SIZE, type Pipes, readAvailable, typeAt, typeLine } from '../process/pipes.ts';
 import type { Journal } from '../records/journal.ts';
 
 /** As large as a pipe, so that one read takes in all that a game has said. Every lobby uses it, in turn. */
@@ -49,7 +49,7 @@ export class Intake {
   }
 
   type(line: string): boolean {
-    return this.#pipes.console !== undefined && typeAt(this.#pipes.console, Buffer.from(`${line}\n`));
+    return typeLine(this.#pipes, line);
   }
 
   close(): void {

@@ -37,7 +37,7 @@ const RETRY = 2000;
 
 export type Message =
   | RunEvent
-  | Extract<StepEvent, { type: 'signal' }>
+  | Extract<StepEvent, { type: 'signal' | 'tick' }>
   /** Adopt the game that the last supervisor left running, or else tidy up after it. */
   | { type: 'take-over' }
   /** Files may have changed, or a deadline has come. */
@@ -191,6 +191,7 @@ export class LobbySupervisor implements Supervisor {
         this.#takeOver(now);
         this.#advance(message, now);
         break;
+      case 'tick':
       case 'knock':
       case 'output':
       case 'reply':
@@ -357,7 +358,8 @@ export class LobbySupervisor implements Supervisor {
       this.#files.clearStats();
       this.#token = newToken();
       this.#checkpoint();
-      if (config.prepare.length > 0) this.send({ type: 'look' });
+      // From here on it must not read as stopped. With a `prepare` to wait for, it also has time to look around.
+      this.send({ type: config.prepare.length > 0 ? 'look' : 'tick' });
       return launch(config, this.#files.directory.runDir, this.#token, signal, () => this.#heldPort.release());
     };
     attempt().then(

@@ -1,6 +1,7 @@
 import type { MemberConfig } from '../config/lobby.ts';
 import type { RingConfig } from '../config/ring.ts';
 import { UserError } from '../errors.ts';
+import { EXIT_UNWRITTEN } from '../lobby/causes.ts';
 import type { LobbyNews, Supervisor } from './events.ts';
 import { gameCommand } from './launch.ts';
 import { LobbySupervisor } from './lobby-supervisor.ts';
@@ -82,7 +83,8 @@ class Ring implements RingSupervisor {
 
   #left(id: number, code: number): void {
     this.#lobbies.delete(id);
-    this.#code = Math.max(this.#code, code);
+    // One that was removed has ended as it should.
+    if (this.#ending || code === EXIT_UNWRITTEN) this.#code = Math.max(this.#code, code);
     if (this.#lobbies.size > 0) return;
     this.#ending = true;
     this.#mender?.close();

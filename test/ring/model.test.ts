@@ -7,7 +7,18 @@ import { explore, wander } from './model/search.ts';
 const everyone = (order) => () => [order];
 const only = (lobby, name) => (id) => (id === lobby ? [{ name }] : []);
 
+const ASKED = { size: 2, lies: 1, rules: { query: 'any' } };
+const WAKING = { size: 2, wake: true };
+const SLEEPING = { size: 2, wake: true, rules: { sleep: 30_000 } };
+const ASKED_TO_SLEEP = { size: 1, lies: 1, wake: true, rules: { query: 'any', sleep: 30_000 } };
+const FREEZING = { size: 1, lies: 1, rules: { query: 'any', freeze: 15_000 } };
+
 const RINGS = {
+  'two that are asked, with a log that misses a join or a leave': ASKED,
+  'two that hold their ports': WAKING,
+  'one that sleeps, with such a log': ASKED_TO_SLEEP,
+  'two that sleep': SLEEPING,
+  'one that freezes, with a log that misses a line': FREEZING,
   'one lobby that crashes three times': { size: 1, crashes: 3, late: true },
   'two, with a crash and news of any age': { size: 2, crashes: 1, late: true },
   'two, with crashes that take a lobby out of service': { size: 2, crashes: 2 },
@@ -35,7 +46,7 @@ describe('the ring keeps its promises', () => {
   const core = loadCore();
 
   test.each(Object.entries(RINGS))('in every interleaving of %s', { timeout: 600_000 }, (_, ring) => {
-    expect(explore(ringModel(core, ring))).toBeGreaterThan(100);
+    expect(explore(ringModel(core, ring))).toBeGreaterThan(ring.size === 1 ? 20 : 100);
   });
 
   test('in random histories with crashes and orders, which fill rings of 4 to 16', () => {
@@ -49,6 +60,13 @@ describe('the check fails when a rule is removed', () => {
   test.each([
     ['peer/idle waits for humans', [/(peerIdle, yieldToIdlePeer), waits/, '$1, now'], { size: 2 }, /promise 1/],
     ['peer/up waits for humans', [/(peerHasSeats, afterMinuptime), waits/, '$1, now'], { size: 2 }, /promise 1/],
+    ['the game is asked before a stop', [/ && !justAsked/, ' && false'], ASKED, /promise 1/],
+    ['the game is asked before a freeze', [/ && !justAsked/, ' && false'], FREEZING, /promise 1/],
+    ['two replies clear a ghost', [/streak <= -TWICE/, 'false'], ASKED_TO_SLEEP, /does not shrink/],
+    ['a knock is a reason to start', [/waking\?\.knocked/, 'false'], WAKING, /promise 7/],
+    ['a knock counts as someone arriving', [/return \{\s*patience:[^}]*\}/, 'return null'], WAKING, /promise 7/],
+    ['a knock thaws', [/(case "knock":\s*return) withArrival\(.*\)/, '$1 state'], FREEZING, /promise 7/],
+    ['a lobby that slept stays asleep', [/waking\?\.sleeps/, 'false'], SLEEPING, /for ever|does not shrink/],
     ['peer/full is a reason to start', [/if \(controls.peer.full\) return "peer\/full";/, ''], { size: 2 }, NO_SEAT],
     ['flag/up is a reason to start', [/\? "flag\/up" :/, '? void 0 :'], { size: 1 }, NO_SEAT],
     ['the brake', [/const braked = .*;/, 'const braked = false;'], { size: 2 }, CYCLE],

@@ -28,23 +28,25 @@ function inScratch(program, args, files = {}) {
   return launch(program, args, { cwd: home, env: { HOME: home, SDL_VIDEODRIVER: 'offscreen' } });
 }
 
-/** By protocol: a real server on loopback that announces itself to nobody, its client, and the line that shows a join. */
+/** By protocol: a real server on loopback that announces itself to nobody, its client, which gives a way to leave, and the line that shows a join. */
 export const REAL = {
   ddnet: {
-    server(port) {
-      const [program, ...args] = DDNET_COMMAND.map((word) => word.replace('{port}', port).replace('{capacity}', '24'));
-      return inScratch(program, args);
+    command: (port) => DDNET_COMMAND.map((word) => word.replace('{port}', port).replace('{capacity}', '24')),
+    client(port) {
+      const joined = joinDdnet(port, 'Wren');
+      // A test may end as soon as the server has logged the join.
+      joined.catch(() => {});
+      return async () => (await joined).leave();
     },
-    client: (port) => void joinDdnet(port, 'Wren'),
     ready: /server: version/,
     joined: /player has entered the game/,
   },
   quake3: {
-    server: (port, host) =>
-      inScratch('openarena-server', [
-        ...[...quakeAt(host), ...set({ dedicated: 1, net_port: port, net_port6: port, sv_hostname: 'Owls' })],
-        ...['+map', 'oa_dm1', '+addbot', 'Sarge', '1', '+addbot', 'Grism', '1'],
-      ]),
+    command: (port, host) => [
+      'openarena-server',
+      ...[...quakeAt(host), ...set({ dedicated: 1, net_port: port, net_port6: port, sv_hostname: 'Owls' })],
+      ...['+map', 'oa_dm1', '+addbot', 'Sarge', '1', '+addbot', 'Grism', '1'],
+    ],
     client(port, host) {
       const light = set({
         net_port: port + 20,
@@ -54,40 +56,29 @@ export const REAL = {
         r_norefresh: 1,
         com_maxfps: 20,
       });
-      inScratch('openarena', [
+      const { child } = inScratch('openarena', [
         ...quakeAt(host),
         ...light,
         '+connect',
         host === '::1' ? `[::1]:${port}` : `${host}:${port}`,
       ]);
+      return () => child.stdin.write('quit\n');
     },
     ready: /ClientBegin: 1/,
     joined: /ClientBegin: 2/,
   },
   minetest: {
-    server: (port, host) =>
-      inScratch(
-        '/usr/lib/minetest/minetestserver',
-        [
-          '--config',
-          'server.conf',
-          '--port',
-          port,
-          '--world',
-          'world',
-          '--gameid',
-          'minetest',
-          '--logfile',
-          '',
-          '--verbose',
-        ],
-        {
-          'server.conf': `bind_address = ${host}\nserver_announce = false\nipv6_server = false\nmg_name = singlenode\n`,
-        },
-      ),
+    command: (port) =>
+      `/usr/lib/minetest/minetestserver --config server.conf --port ${port} --world world --gameid minetest --verbose`
+        .split(' ')
+        .concat('--logfile', ''),
+    files: (host) => ({
+      'server.conf': `bind_address = ${host}\nserver_announce = false\nipv6_server = false\nmg_name = singlenode\n`,
+    }),
     client(port, host) {
       const args = ['--config', 'client.conf', '--go', '--address', host, '--port', port, '--name', 'Wren'];
-      inScratch('minetest', args, { 'client.conf': MINETEST_CLIENT });
+      const { child } = inScratch('minetest', args, { 'client.conf': MINETEST_CLIENT });
+      return () => child.kill('SIGTERM');
     },
     ready: /listening on/,
     joined: /Wren .*joins game/,
@@ -95,7 +86,8 @@ export const REAL = {
 };
 
 export async function startReal(protocol, port, host = '127.0.0.1') {
-  const server = REAL[protocol].server(port, host);
+  const [program, ...args] = REAL[protocol].command(port, host);
+  const server = inScratch(program, args, REAL[protocol].files?.(host));
   const log = () => server.stdout + server.stderr;
   const prints = (pattern) => until(() => pattern.test(log()), 180_000);
   await prints(REAL[protocol].ready);

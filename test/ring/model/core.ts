@@ -6,7 +6,7 @@ const ENTRY = `
   export { step } from './lobby/step.ts';
   export { activate } from './lobby/state.ts';
   export { statFiles } from './lobby/view.ts';
-  export { historyAfter, NO_HISTORY } from './ring/history.ts';
+  export { historyAfter, NO_HISTORY, wokenAfter } from './ring/history.ts';
   export { mayStart } from './ring/start.ts';
   export { planRing } from './ring/topology.ts';`;
 

@@ -35,7 +35,7 @@ const atMost = (time, age) => (time === null ? null : Math.max(time, NOW - age))
 
 export class Breach extends Error {}
 
-export function lobbyModel(core, rules) {
+export function lobbyModel(core, rules, wake) {
   const nodes = new Map();
 
   function intern(lobby) {
@@ -45,6 +45,7 @@ export function lobbyModel(core, rules) {
       const claim = { up: Boolean(up), full: Boolean(full), stopping: Boolean(stopping), idle: lobby.idleSince };
       const phase = lobby.state?.phase;
       const ready = phase?.name === 'running' && phase.run.readyAt !== null;
+      const frozen = ready && phase.run.freezer.name === 'frozen';
       nodes.set(key, {
         id: nodes.size,
         lobby,
@@ -54,7 +55,12 @@ export function lobbyModel(core, rules) {
         heard: JSON.stringify(lobby.peer),
         phase: phase?.name ?? 'stopped',
         ready,
+        frozen,
         seat: ready && lobby.players < rules.capacity,
+        /** A knock here would be heard. */
+        listens:
+          frozen ||
+          (wake && !phase && lobby.history.retryAt === null && !lobby.orders.some(({ name }) => name === 'down')),
         member: { controls: controlsOf(lobby), history: lobby.history },
       });
     }
@@ -69,21 +75,35 @@ export function lobbyModel(core, rules) {
   function feed(lobby, event, now) {
     if (lobby.state) {
       const { state, effects } = core.step(lobby.state, event, now);
-      if (effects.some(({ type }) => type === 'climb') && lobby.players > 0 && lobby.state.phase.name === 'running') {
-        throw new Breach('promise 1: stopped with a player in it');
-      }
+      const does = (...types) =>
+        effects.some(({ type }) => types.includes(type)) && lobby.state.phase.name === 'running';
+      if (does('climb', 'freeze') && lobby.players > 0) throw new Breach('promise 1: stopped with a player in it');
+      if (does('climb') && lobby.caller) throw new Breach('promise 7: stopped before the player who dialled it got in');
+      // The answer is made at once, and may be slow to arrive.
+      if (does('ask')) lobby.answer = lobby.players;
       lobby.state = state;
       lobby.history = core.historyAfter(lobby.history, state, now);
       if (state.phase.name === 'launching') feed(lobby, { type: 'spawned', rules }, now);
       if (state.phase.name !== 'exited') return;
       lobby.state = null;
-      lobby.history = { ...lobby.history, stoppedAt: STARTED, cause: null, drift: undefined };
+      lobby.history = {
+        ...lobby.history,
+        stoppedAt: STARTED,
+        cause: rules.sleep ? lobby.history.cause : null,
+        drift: undefined,
+        crash: undefined,
+      };
       lobby.orders = lobby.orders.map((order) => (order.name === 'restart' ? { ...order, at: BEFORE } : order));
     }
-    if (!core.mayStart(controlsOf(lobby), lobby.history, now).start) return;
+    const verdict = core.mayStart(controlsOf(lobby), lobby.history, now, {
+      knocked: event.type === 'knock',
+      sleeps: rules.sleep > 0,
+    });
+    if (!verdict.start) return;
     lobby.orders = lobby.orders.map((order) => ({ ...order, at: BEFORE }));
     lobby.state = core.activate(rules, STARTED, lobby.history.retryAt !== null, controlsOf(lobby));
     lobby.state.idleSince = now;
+    if (verdict.reason === 'knock') lobby.state.woken = core.wokenAfter(lobby.history, rules.arrival, false, STARTED);
     feed(lobby, { type: 'spawned', rules }, now);
   }
 
@@ -96,14 +116,19 @@ export function lobbyModel(core, rules) {
     lobby.history = {
       ...lobby.history,
       strikes: Math.min(lobby.history.strikes, 1),
+      falseWakes: Math.min(lobby.history.falseWakes ?? 0, 1),
+      boot: undefined,
       retryAt: age(lobby.history.retryAt, 0),
     };
     const { state } = lobby;
+    if (!state?.phase.run?.inquiry.open) lobby.answer = null;
     if (!state) return lobby;
+    Object.assign(state, { crash: null, drift: [] });
+    if (state.woken) state.woken.until = age(state.woken.until, 0);
     const longest = Math.max(rules.timeout, rules.minuptime, rules.holdertimeout);
     const { phase } = state;
     state.controls = controlsOf(lobby);
-    const counts = lobby.players === 0 && phase.name !== 'stopping';
+    const counts = !core.statFiles(state, '', NOW).players && phase.name !== 'stopping';
     state.idleSince = state.idleSince !== null && !counts ? NOW : age(state.idleSince, longest);
     if (phase.name === 'resting') phase.until -= elapsed;
     if (phase.name === 'stopping') phase.deadline = NOW + 2 * TICK;
@@ -115,9 +140,27 @@ export function lobbyModel(core, rules) {
       );
       phase.run.since = age(phase.run.since, phase.run.readyAt === null ? longest : TICK);
       phase.run.readyAt = age(phase.run.readyAt, limit);
-      phase.run.lastJoin = 0;
+      rebaseRun(phase.run, age);
     }
     return lobby;
+  }
+
+  function rebaseRun(run, age) {
+    const { inquiry, freezer } = run;
+    if (inquiry.open) inquiry.open = { at: NOW, moves: inquiry.open.moves === run.moves ? 0 : -1 };
+    Object.assign(run, { lastJoin: 0, moves: 0 });
+    Object.assign(inquiry, {
+      askedAt: age(inquiry.askedAt, TICK),
+      streak: Math.max(-2, Math.min(inquiry.streak, 2)),
+      misses: Math.min(inquiry.misses, 2),
+      silence: null,
+    });
+    for (const player of run.players) Object.assign(player, { joined: 0, visit: 0 });
+    run.arrivals = run.arrivals
+      .map(({ id, until }) => ({ id, until: age(until, 0) }))
+      .filter(({ until }) => until > NOW);
+    if (freezer.name === 'frozen') freezer.since = NOW;
+    else freezer.until = age(freezer.until, 0) > NOW ? NOW + TICK : 0;
   }
 
   const line = (event) => [{ type: 'line', text: '', events: [event] }, { type: 'tick' }];
@@ -128,10 +171,29 @@ export function lobbyModel(core, rules) {
   const MOVES = {
     tick: () => [{ type: 'tick' }],
     ready: () => line({ type: 'ready' }),
-    join: (lobby) => line({ type: 'join', id: String(++lobby.players), bot: false }),
+    join(lobby) {
+      lobby.caller = false;
+      return line({ type: 'join', id: String(++lobby.players), bot: false });
+    },
     leave: (lobby) => line({ type: 'leave', id: String(lobby.players--) }),
+    'join unseen'(lobby) {
+      lobby.players++;
+      return [];
+    },
+    'leave unseen'(lobby) {
+      lobby.players--;
+      return [];
+    },
+    answer: ({ state, answer }) => [
+      { type: 'reply', askedAt: state.phase.run.inquiry.open.at, reply: { humans: answer } },
+    ],
+    dial(lobby) {
+      lobby.caller = true;
+      return [{ type: 'knock' }];
+    },
+    forge: () => [{ type: 'knock' }],
     end(lobby) {
-      lobby.players = 0;
+      Object.assign(lobby, { players: 0, caller: false });
       return [{ type: 'ended', code: 1 }];
     },
     hear(lobby, [holder, peer]) {
@@ -150,6 +212,10 @@ export function lobbyModel(core, rules) {
       const lobby = structuredClone(node.lobby);
       const elapsed = name === 'tick' ? TICK : 0;
       for (const event of MOVES[name](lobby, argument)) feed(lobby, event, NOW + elapsed);
+      // The round of questions to a lobby with players never ends, so it counts as part of time passing.
+      if (elapsed && lobby.state?.phase.run?.inquiry.open && core.statFiles(lobby.state, '', NOW).players) {
+        feed(lobby, MOVES.answer(lobby)[0], NOW + elapsed);
+      }
       next = intern(rebase(structuredClone(lobby), elapsed));
       node.moves.set(key, next);
     }
@@ -164,6 +230,9 @@ export function lobbyModel(core, rules) {
       holder: null,
       peer: NO_PEER,
       players: 0,
+      /** Someone has dialled it, and is not in yet. */
+      caller: false,
+      answer: null,
       idleSince: null,
     });
 

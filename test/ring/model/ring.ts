@@ -1,10 +1,16 @@
 // A ring of model lobbies. News of a file, a boot, a stop and the mending of links each happen at any later moment.
 import { Breach, lobbyModel, NOW, RULES, TICK } from './lobby.ts';
 
-/** With `late`, time may overtake any of those, so that news can be later than the brake or any timeout. */
-export function ringModel(core, { size, crashes = 0, late = false, orders = () => [], rules: overrides = {} }) {
+/**
+ * With `late`, time may overtake any of those, so that news can be later than the brake or any timeout. `lies` is how
+ * many joins and leaves the log may miss.
+ */
+export function ringModel(
+  core,
+  { size, crashes = 0, lies = 0, wake = false, late = false, orders = () => [], rules: overrides = {} },
+) {
   const rules = { ...RULES, ...overrides };
-  const { move, stopped, nobody } = lobbyModel(core, rules);
+  const { move, stopped, nobody } = lobbyModel(core, rules, wake);
   const plans = new Map();
 
   function planFor(nodes) {
@@ -40,6 +46,10 @@ export function ringModel(core, { size, crashes = 0, late = false, orders = () =
           put(world, index, move(node, 'hear', [holder, peer.claim], holder + peer.claimKey)),
         ]);
       }
+      if (node.phase === 'running' && node.lobby.answer !== null)
+        next.push([`${index + 1} answers`, put(world, index, move(node, 'answer'))]);
+      if (node.lobby.caller && node.seat && !node.frozen)
+        next.push([`the caller gets into ${index + 1}`, put(world, index, move(node, 'join'))]);
       if (node.phase === 'stopping') next.push([`${index + 1} has stopped`, put(world, index, move(node, 'end'))]);
       if (node.phase === 'running' && !node.ready)
         next.push([`${index + 1} is ready`, put(world, index, move(node, 'ready'))]);
@@ -53,7 +63,17 @@ export function ringModel(core, { size, crashes = 0, late = false, orders = () =
   function happenings(world) {
     const next = [];
     for (const [index, node] of world.nodes.entries()) {
-      if (node.seat) next.push([`a player joins ${index + 1}`, put(world, index, move(node, 'join'))]);
+      const happen = (label, name, more = {}) =>
+        next.push([`${label} ${index + 1}`, put(world, index, move(node, name), more)]);
+      const open = node.seat && !node.frozen;
+      if (open) happen('a player joins', 'join');
+      if (node.listens) happen('a player dials', 'dial');
+      if (node.listens) happen('a forged packet reaches', 'forge');
+      // Nothing can know of a join that is neither in the log nor in an answer that is already on its way.
+      if (world.lies > 0 && open && node.lobby.answer === null)
+        happen('a player slips into', 'join unseen', { lies: world.lies - 1 });
+      if (world.lies > 0 && node.lobby.players > 0)
+        happen('a player slips out of', 'leave unseen', { lies: world.lies - 1 });
       if (node.lobby.players > 0) next.push([`a player leaves ${index + 1}`, put(world, index, move(node, 'leave'))]);
       if (node.phase === 'running' && world.crashes > 0) {
         next.push([`${index + 1} crashes`, put(world, index, move(node, 'end'), { crashes: world.crashes - 1 })]);
@@ -70,7 +90,10 @@ export function ringModel(core, { size, crashes = 0, late = false, orders = () =
 
   /** Promise 3, for a ring with no chore left: there is a seat, unless a crash is being slept out or none can be had. */
   function checkSeat({ nodes, plan }) {
-    if (nodes.some((node) => node.seat || node.phase === 'resting')) return;
+    if (nodes.some((node) => node.lobby.caller)) throw new Breach('promise 7: a player who dialled gets no game');
+    if (nodes.some((node) => node.seat || node.listens || node.phase === 'resting')) return;
+    // A lobby cannot be known to be full while its log lies and nothing prompts a question.
+    if (nodes.some((node) => node.lobby.players === rules.capacity && !node.claim.full && lies > 0)) return;
     const able = nodes.filter((node) => !has(node, 'down') && node.lobby.history.retryAt === null);
     // With `stop` on every lobby the operator has asked for an empty host.
     if (plan.holder === undefined && able.every((node) => has(node, 'stop'))) return;
@@ -85,13 +108,15 @@ export function ringModel(core, { size, crashes = 0, late = false, orders = () =
   function isOversized({ nodes }) {
     const pinned = nodes.some((node) => has(node, 'up') || isOwedStart(node) || node.lobby.history.retryAt !== null);
     return (
-      !pinned && nodes.every((node) => node.lobby.players === 0) && nodes.filter((node) => node.claim.up).length > 1
+      !pinned &&
+      nodes.every((node) => node.lobby.players === 0) &&
+      nodes.filter((node) => node.claim.up).length > (rules.sleep ? 0 : 1)
     );
   }
 
   const nodes = Array.from({ length: size }, (_, index) => stopped(orders(index + 1)));
   return {
-    initial: { nodes, plan: planFor(nodes), crashes },
+    initial: { nodes, plan: planFor(nodes), crashes, lies },
     late,
     chores,
     tick,
@@ -99,8 +124,9 @@ export function ringModel(core, { size, crashes = 0, late = false, orders = () =
     order,
     checkSeat,
     isOversized,
-    /** Ticks that an oversized ring may take to shrink. A crash's rest or a trial may come on top. */
-    patience: rules.timeout / TICK + (crashes > 0 ? 1 : 0),
-    key: (world) => `${world.plan.id} ${world.crashes} ${world.nodes.map((node) => node.id).join()}`,
+    /** Ticks that an oversized ring may take to shrink. A crash's rest or a trial, two replies, or the wait for a caller come on top. */
+    patience:
+      Math.max(rules.timeout, rules.sleep) / TICK + (crashes > 0 ? 1 : 0) + 2 * lies + (wake || rules.freeze ? 2 : 0),
+    key: (world) => `${world.plan.id} ${world.crashes} ${world.lies} ${world.nodes.map((node) => node.id).join()}`,
   };
 }
