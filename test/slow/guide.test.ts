@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { guideBlocks } from '../games/guide.ts';
 import { BIN, launch, put, read, scratch, until } from '../support/harness.ts';
 import { lobbyAt } from '../support/puppet.ts';
@@ -43,6 +43,8 @@ test('docs/new-game.md, followed word for word on a real Nexuiz server', async (
   await visit(firstUp, () => until(async () => (await output('lobbyring logs 1')).includes(':bot:')));
 
   const server = type(saveLog);
+  // A signal to the shell would not reach the server in its pipeline.
+  onTestFinished(() => void server.child.stdin.write('quit\n'));
   await until(() => server.stdout.includes(':gamestart:'));
   const player = joins();
   await until(() => /:127\.0\.0\.1:Alice.*:bot:/s.test(server.stdout), 120_000);
