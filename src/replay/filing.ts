@@ -29,14 +29,20 @@ interface Stored {
   path: string;
   at: number | undefined;
   /** Read when first needed. Null for a file that is no record. */
-  known?: {
-    story: string;
-    kills: number;
-    id: string | undefined;
-    partial: boolean;
-    over: boolean;
-    sequence: number;
-  } | null;
+  known?: Known | null;
+}
+
+/** What is needed of a stored record to tell whether a replayed match is the same. */
+interface Known {
+  story: string;
+  kills: number;
+  /** When the first kill was made. A game's console may not say, where its log file does. */
+  opened: number | undefined;
+  id: string | undefined;
+  partial: boolean;
+  /** The server gave its final scores. */
+  over: boolean;
+  sequence: number;
 }
 
 /**
@@ -44,27 +50,22 @@ interface Stored {
  * what every release has recorded. With no kills, the score is all that tells one match from another.
  */
 function storyOf({ game, arenaName, killData, team0Score, team1Score, scores = [] }: MatchRecord): string {
-  const kills = killData.map((kill) => [kill.shooterName, kill.enemyName, kill.weapon, kill.killTime]);
+  const kills = killData.map((kill) => [kill.shooterName, kill.enemyName, kill.weapon]);
   const result = [{ team0Score, team1Score }, ...scores.map(({ name, score }) => [name, score])];
   return JSON.stringify([game, arenaName, ...(kills.length > 0 ? kills : result)]).slice(0, -1);
 }
 
-function know(stored: Stored): Stored['known'] {
+function know(stored: Stored): Known | null {
   if (stored.known !== undefined) return stored.known;
   const record = peekRecord(stored.path);
-  if (!record) stored.known = null;
-  else {
-    const { matchId: id, partial = false, scores, sequence = 0 } = record;
-    stored.known = {
-      story: storyOf(record),
-      kills: record.killData.length,
-      id,
-      partial,
-      over: scores !== undefined && record.killData.length > 0,
-      sequence,
-    };
-  }
+  stored.known = record ? summarise(record) : null;
   return stored.known;
+}
+
+function summarise(record: MatchRecord): Known {
+  const { matchId: id, killData, partial = false, scores, sequence = 0 } = record;
+  const over = scores !== undefined && killData.length > 0;
+  return { story: storyOf(record), kills: killData.length, opened: killData[0]?.killTime, id, partial, over, sequence };
 }
 
 /**
@@ -113,13 +114,13 @@ export class Filer {
   #copyOf({ at, record }: FinishedMatch, { archive, last }: Circumstances): Stored | undefined {
     const exact = archive ? undefined : at;
     const [from, to] = archive?.span ?? [exact ?? Number.NEGATIVE_INFINITY, exact ?? Number.POSITIVE_INFINITY];
-    const story = storyOf(record);
+    const { story, opened } = summarise(record);
     const cutShort = record.partial || last || exact !== undefined;
     let [longer, shorter]: (Stored | undefined)[] = [];
     for (const stored of this.#stored) {
       const possible = stored.at === undefined ? at === undefined : stored.at >= from && stored.at <= to;
       const known = possible && know(stored);
-      if (!known) continue;
+      if (!known || (known.opened ?? opened) !== (opened ?? known.opened)) continue;
       if (known.story === story) return stored;
       // Matches can open alike. So a shorter record gives way only if its time agrees, or it has no time and no end.
       const timely = at !== undefined && Math.abs((stored.at ?? 0) - at) <= SLACK;

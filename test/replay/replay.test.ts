@@ -109,6 +109,17 @@ describe('each match is written once', () => {
     }
   });
 
+  test("from a game's console and its log file, which times the kills", async () => {
+    const dir = scratch();
+    const timed = (text, second) => text.replace(/^Init/, '  0:00 Init').replace(/^Kill/gm, `  0:${second} Kill`);
+    const dated = match(2, '\\g_timestamp\\2026-01-02 03:04:05');
+    const written = [];
+    for (const log of [dated, timed(dated, 10), timed(match(3), 10), timed(match(3), 11)]) {
+      written.push((await replayed(log, { dir })).written);
+    }
+    expect(written).toEqual([1, 0, 1, 1]);
+  });
+
   test('from an archive that is still open', async () => {
     const dir = scratch();
     const name = '2026-01-02T03_04_05Z-lobby.log.gz';

@@ -72,12 +72,10 @@ export class IndexWriter {
   }
 
   /** The files already taken in from some folders. */
-  known(folders: readonly string[]): Promise<{ file: number; path: string; stamp: string }[]> {
-    return this.#query(
-      `SELECT file, path, stamp FROM ${this.#allFiles}
-       WHERE folder IN (SELECT unnest(from_json($folders, '["VARCHAR"]')))`,
-      { folders: JSON.stringify(folders) },
-    );
+  async known(folders: readonly string[]): Promise<{ file: number; path: string; stamp: string }[]> {
+    if (folders.length === 0 || this.#nextFile === 0) return [];
+    // Given as literals, they let DuckDB pass over most of the catalogue unread.
+    return this.#query(`SELECT file, path, stamp FROM ${this.#allFiles} WHERE folder IN (${folders.map(literal)})`);
   }
 
   async remove(files: readonly number[]): Promise<void> {
@@ -114,7 +112,7 @@ export class IndexWriter {
     if (!this.#older) await this.#dropUnused();
     await this.#mergeSmall();
     const [total] = await this.#query<{ count: number }>('SELECT count(*) AS count FROM files');
-    const [files, matches] = [await this.#write('FROM files'), await this.#write(CHOOSE_MATCHES)];
+    const [files, matches] = [await this.#write('FROM files', 8192), await this.#write(CHOOSE_MATCHES)];
     const newer = { files, matches, count: total?.count ?? 0, end: this.#nextFile };
     const catalogues = this.#older ? [this.#older, newer] : [newer];
     return { catalogues, nextFile: this.#nextFile, segments: [...this.#segments] };
@@ -186,10 +184,10 @@ export class IndexWriter {
     this.#segments.splice(start, small.length, merged);
   }
 
-  async #write(query: string): Promise<Part> {
+  async #write(query: string, group = 60_000): Promise<Part> {
     const name = `${randomUUID()}.parquet`;
     const path = join(this.#index, name);
-    await this.#query(`COPY (${query}) TO ${literal(path)} (FORMAT parquet, ROW_GROUP_SIZE 60000)`);
+    await this.#query(`COPY (${query}) TO ${literal(path)} (FORMAT parquet, ROW_GROUP_SIZE ${group})`);
     return { name, size: statSync(path).size };
   }
 }
