@@ -80,11 +80,12 @@ async function locate({ dir, config, ring, lobby }: CommonOptions): Promise<Loca
   }
   const whole = openHost(config);
   const host = ring === undefined ? whole : { ...whole, rings: [findRing(whole, ring)], broken: [] };
-  // Whatever is no lobby of the host is a name, which may be one that only old records have.
-  const [picked] =
-    lobby !== undefined && /(^|\/)\d+$/.test(lobby) ? (orNothing(() => lobbiesNamed(host, lobby)) ?? []) : [];
+  // In a lone ring, a number that is no lobby's may be a name that only old records have.
+  const label = /^(?:(.+)\/)?\d+$/.exec(lobby ?? '');
+  const ours = label && (label[1] === undefined || whole.rings.some(({ name }) => name === label[1]));
+  const find = () => lobbiesNamed(host, lobby ?? '')[0];
+  const picked = ours ? (host.lone ? orNothing(find) : find()) : undefined;
   const only = picked?.ring ?? (host.lone || ring !== undefined ? host.rings[0] : undefined);
-  if (!only && lobby !== undefined && /^\d+$/.test(lobby)) lobbiesNamed(host, lobby);
   return {
     location: only ? ringLocation(only) : hostLocation(host),
     lobby: picked?.lobby.session ?? lobby,
