@@ -1,6 +1,6 @@
 import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { LobbyConfig } from '../config/lobby.ts';
+import type { LobbyConfig, RingPlace } from '../config/lobby.ts';
 import { makeDirectory } from '../directories.ts';
 import { describeError, UserError } from '../errors.ts';
 import type { Json } from '../games/game.ts';
@@ -109,10 +109,7 @@ function pathOf(child: Child): string {
 function shareTargets({ ring, pidfile }: LobbyConfig, percent: number): Targets {
   // A short period keeps an idle game quick to answer, but the kernel takes no quota under 1 ms.
   const period = Math.max(10_000, Math.ceil(100_000 / percent));
-  // Several rings may share one process, and so its cgroup.
-  const suffix = ring
-    ? `-${ring.id}-${process.getBuiltinModule('node:crypto').createHash('sha256').update(ring.dir).digest('hex').slice(0, 12)}`
-    : '';
+  const suffix = ring ? cgroupSuffix(ring) : '';
   const busy: Child = { name: `busy${suffix}`, settings: [['cpu.max', 'max']] };
   const idle: Child = {
     name: `idle${suffix}`,
@@ -123,4 +120,10 @@ function shareTargets({ ring, pidfile }: LobbyConfig, percent: number): Targets 
   divide(homeCgroup(), isCgroup(main) ? parseChild(main.slice(CGROUP.length)) : MAIN, [busy, idle]);
   const both = [busy, idle].map(pathOf);
   return { busy: (pid) => moveGame(pid, pathOf(busy), both), idle: (pid) => moveGame(pid, pathOf(idle), both) };
+}
+
+/** Several rings may share one process, and so its cgroup. */
+export function cgroupSuffix({ id, dir }: RingPlace): string {
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256').update(dir);
+  return `-${id}-${hash.digest('hex').slice(0, 12)}`;
 }

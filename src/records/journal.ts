@@ -95,7 +95,11 @@ export class Journal {
   remove(): void {
     this.close();
     this.problem = undefined;
-    rmSync(this.#path, { force: true });
+    try {
+      rmSync(this.#path, { force: true });
+    } catch (error) {
+      this.problem = `the journal ${this.#path} cannot be removed: ${describeError(error)}`;
+    }
   }
 
   #fail(error: unknown): void {

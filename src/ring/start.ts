@@ -39,6 +39,11 @@ export function mayStart(controls: Controls, history: History, now: number, waki
   return braked ? { start: false, refusal: 'braked', until } : { start: true, reason };
 }
 
+/** With `wake`, a stopped lobby holds its port for as long as it is in service. */
+export function holdsPort({ refusal }: StartVerdict & { start: false }): boolean {
+  return refusal === 'braked' || refusal === 'unneeded';
+}
+
 /** One that has never run, or was interrupted, starts even in a ring that sleeps, and so shows that its game works. */
 function leftUnneeded({ cause }: History): boolean {
   return cause === 'asleep' || cause === 'spare' || cause === 'peer-idle' || cause === 'peer-up';

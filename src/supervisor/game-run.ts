@@ -167,15 +167,19 @@ export class GameRun {
     return recorder.needsCheckpoint || output.full;
   }
 
-  followClock(step: number): void {
-    this.settings.since += step;
-    this.#recording.output.followClock(step);
+  followClock(step: number, state: LobbyState): void {
+    this.#recording.followClock(step, state);
   }
 
   /** To be turned into JSON at once. */
-  save(lobby: LobbyState): SavedRun {
+  save(): SavedRun {
     const { interpreter, output } = this.#recording;
-    return { settings: this.settings, lobby, machine: interpreter.save(), log: output.mark(Date.now()) };
+    return {
+      settings: this.settings,
+      lobby: interpreter.state,
+      machine: interpreter.save(),
+      log: output.mark(Date.now()),
+    };
   }
 
   /** With `ended` it finishes the logs. Without, it leaves them and the game for the next supervisor. */

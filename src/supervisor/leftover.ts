@@ -8,12 +8,12 @@ import { activate, type LobbyState, newRun } from '../lobby/state.ts';
 import { isRunning, tokenOf } from '../process/family.ts';
 import { findWriter, followPipes } from '../process/follow.ts';
 import type { Pipes } from '../process/pipes.ts';
-import { type Recovered, recover, runSettings, type SavedRun } from './checkpoint.ts';
+import { type Recovered, recover, runSettings } from './checkpoint.ts';
 import type { LockedDirectory } from './locked-directory.ts';
 
-/** What the last supervisor left behind. With `alive`, its game still runs, and is this lobby's to adopt. */
+/** What the last supervisor left behind. With `pipes`, its game still runs, and is this lobby's to adopt. */
 export interface Leftover extends Recovered {
-  alive?: { run: SavedRun; pipes: Pipes };
+  pipes?: Pipes;
 }
 
 /** Reads the journal, and finds the game. Throws a UserError if that is of another kind than the config's. */
@@ -44,7 +44,7 @@ export function findLeftover(
     throw new UserError(`${server} still runs from ${runDir}; adopt it as that game and stop it, then change games`);
   }
   const pipes = terminal || game !== config.game.name ? undefined : followPipes(runDir, identity.pid, console, isHome);
-  if (pipes) return { ...left, alive: { run, pipes } };
+  if (pipes) return { ...left, pipes };
   say(
     `the game in the journal (pid ${identity.pid}) belongs to the directory that this one is a copy of, and is left alone`,
   );

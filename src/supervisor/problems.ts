@@ -5,6 +5,9 @@ import { describeError, orNothing } from '../errors.ts';
 import { writeAt } from '../records/journal.ts';
 
 const RESERVED = 4096;
+/** Nothing announces that a disk has room again, or that a port is free, so these are tried again after a while. */
+const RETRIED: readonly Source[] = ['journal', 'stats', 'wake', 'fault'];
+const RETRY = 2000;
 
 export type Source =
   | 'files'
@@ -26,10 +29,13 @@ export type Source =
 export class Problems {
   readonly #bySource = new Map<Source, readonly string[]>();
   readonly #say: (message: string) => void;
+  readonly #retry: () => void;
   #statdir = '';
+  #timer: NodeJS.Timeout | undefined;
 
-  constructor(say: (message: string) => void) {
+  constructor(say: (message: string) => void, retry: () => void) {
     this.#say = say;
+    this.#retry = retry;
   }
 
   get all(): string[] {
@@ -42,6 +48,12 @@ export class Problems {
 
   set(source: Source, ...found: (string | undefined)[]): void {
     const messages = found.filter((message) => message !== undefined);
+    if (messages.length > 0 && RETRIED.includes(source)) {
+      this.#timer ??= setTimeout(() => {
+        this.#timer = undefined;
+        this.#retry();
+      }, RETRY).unref();
+    }
     const earlier = this.#bySource.get(source) ?? [];
     const fresh = messages.filter((message) => !earlier.includes(message));
     if (fresh.length === 0 && messages.length === earlier.length) return;
@@ -53,10 +65,10 @@ export class Problems {
   /** A bug of ours. The log gets its stack too. */
   fault(error: unknown): void {
     const message = `unexpected fault: ${describeError(error)}`;
-    if (this.all.includes(message)) return;
+    const known = this.all.includes(message);
     // The listener may be what threw.
     orNothing(() => this.set('fault', message));
-    const stack = error instanceof Error ? (error.stack?.split('\n').slice(1) ?? []) : [];
+    const stack = error instanceof Error && !known ? (error.stack?.split('\n').slice(1) ?? []) : [];
     orNothing(() => stack.forEach(this.#say));
   }
 

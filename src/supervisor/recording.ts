@@ -65,6 +65,13 @@ export class Recording {
     return missed && runOf(state) ? withRun(state, { unsureUntil: now + DOUBT_LASTS }) : state;
   }
 
+  /** After the wall clock has been set, with the state as it is then. */
+  followClock(step: number, state: LobbyState): void {
+    this.settings.since += step;
+    this.output.followClock(step);
+    this.interpreter.state = state;
+  }
+
   /** For a game that ended with no supervisor, some time after `lastHeard`. */
   finish(lastHeard: number): void {
     this.interpreter.dispatch({ type: 'ended', code: null }, lastHeard);

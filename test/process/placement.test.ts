@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseChild } from '../../src/process/cgroup.ts';
 import { readCpu } from '../../src/process/cpu-time.ts';
-import { openPlacement } from '../../src/process/placement.ts';
+import { cgroupSuffix, openPlacement } from '../../src/process/placement.ts';
 import { kill, put, read, scratch, until } from '../support/harness.ts';
 
 // Real cgroups are tested in the guest: these tests must leave their host's alone.
@@ -71,4 +71,9 @@ test("CPU time goes to the mode it was used in, a child's too, and survives adop
   expect(readCpu({ ...second.meter(), born: 1, busy: 100, idle: 0 })).toEqual({ busy: 1, idle: 0 });
   second.release();
   expect(readCpu(second.meter())).toBeNull();
+});
+
+test("two rings' lobbies of one number get cgroups of their own", () => {
+  const [arena, race] = ['arena', 'race'].map((ring) => cgroupSuffix({ id: 1, dir: `/srv/${ring}/state/1` }));
+  expect(arena).not.toBe(race);
 });

@@ -2,8 +2,20 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { alive, run, scratch, start, until } from '../support/harness.ts';
-import { joins, killLine, leaves, lobbyAt, MATCH_ENDS, matchLine, PUPPET, puppetLobby } from '../support/puppet.ts';
+import { growPipe } from '../../src/process/libc.ts';
+import { closeAll, makeFifo } from '../../src/process/pipes.ts';
+import { alive, BIN, kill, launch, read, run, scratch, start, until } from '../support/harness.ts';
+import {
+  joins,
+  killLine,
+  leaves,
+  lobbyAt,
+  MATCH_ENDS,
+  matchLine,
+  PUPPET,
+  puppetLobby,
+  puppetRing,
+} from '../support/puppet.ts';
 import { filesIn, gunzip, matchesIn } from '../support/record-files.ts';
 
 function mount(type, dir) {
@@ -50,4 +62,37 @@ test('a file system with no extended attributes takes records all the same', asy
   mount('ramfs', join(lobby.dir, 'log'));
   expect(await lobby.supervise(['--maxfails=0']).exit).toBe(0);
   expect(matchesIn(join(lobby.dir, 'log'))).toHaveLength(1);
+});
+
+test('stat files catch up after the disk was read-only while the game died', async () => {
+  const cwd = scratch({
+    'lobbyring.toml': `game = "snapshot-vr"\ncommand = ${JSON.stringify(PUPPET)}\nmaxfails = 1\n`,
+  });
+  const state = join(cwd, 'state');
+  mount('tmpfs', state);
+  const lobby = lobbyAt(join(state, '1'));
+  const supervisor = start(['up'], { cwd });
+  const pid = await lobby.idle();
+  // A mount on top, since one with files open for writing cannot be made read-only.
+  execFileSync('mount', ['--bind', '-o', 'ro', state, state]);
+  kill(pid);
+  await until(() => /stat files cannot be written.*out of service/s.test(supervisor.stderr));
+  expect(lobby.has('idle')).toBe(true);
+  execFileSync('umount', ['--lazy', state]);
+  await until(() => !lobby.has('idle') && !lobby.has('up') && lobby.problems() === '');
+  expect(JSON.parse((await run(['status', '--json'], { cwd })).stdout).lobbies[0].state).toBe('failed');
+});
+
+test("passing the user's quota of pipes is said once", async () => {
+  const ring = puppetRing(3);
+  const pages = Number(read('/proc/sys/fs/pipe-user-pages-soft'));
+  const hogs = Array.from({ length: Math.ceil(pages / 256) }, (_, index) => makeFifo(ring.dir, `hog-${index}`));
+  onTestFinished(() => closeAll(hogs));
+  for (const fd of hogs) growPipe(fd, 2 ** 20);
+  for (const lobby of ring.lobbies) lobby.order('forceup');
+  // These two capabilities exempt root from the quota.
+  const args = ['--bounding-set=-sys_resource,-sys_admin', process.execPath, BIN, 'up'];
+  const supervisor = launch('setpriv', args, { cwd: ring.dir });
+  for (const lobby of ring.lobbies) await lobby.idle();
+  expect(supervisor.stderr.match(/the kernel grants pipes of only \d+ KiB/g)).toHaveLength(1);
 });
