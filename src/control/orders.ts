@@ -7,14 +7,12 @@ import { CONTROL_NAMES, type ControlName, type Order, type Place } from '../lobb
 import { quote } from '../text/terminal.ts';
 import { parseTime } from '../text/time.ts';
 import { FLAG_FILES } from './flag-directory.ts';
-import { isLockHeld } from './lock.ts';
+import { MAINTENANCE_FILE, maintenanceOrders } from './maintenance.ts';
 import { readJsonFile, readSmallFile, replaceFile } from './small-file.ts';
 
 /** Staged, cleared and hidden files, and editors' backups. */
 const NOT_FOR_US = /^\.|^last|\.lock$|~$/;
 
-/** In a spec directory. While a process holds a lock on it, the lobby is down. */
-export const MAINTENANCE_FILE = 'maintain';
 /** A time this close to its file's own is the time of writing, not one that a person named. */
 const JUST_NOW = 2000;
 
@@ -25,6 +23,10 @@ const termsSchema = v.object({
   /** For an order that was given for later: the older controls that it ends at its time, and the one that it replaced. */
   overrides: v.optional(v.array(v.picklist(CONTROL_NAMES))),
   meanwhile: v.optional(v.object({ at: v.number(), within: v.optional(v.number()) })),
+  /** For an order that was given for now: what it cleared, and `cancel` puts back. */
+  cleared: v.optional(
+    v.array(v.object({ name: v.picklist(CONTROL_NAMES), place: v.picklist(['spec', 'flag']), at: v.number() })),
+  ),
 });
 
 type Terms = Omit<v.InferOutput<typeof termsSchema>, 'at'>;
@@ -85,11 +87,9 @@ function readPlace(dir: string, place: Place, problems: string[], now: number): 
   for (const file of names) {
     const name = CONTROL_NAMES.find((known) => known === file);
     try {
-      const order = name
-        ? readOrder(dir, name, place, names.includes(`.${name}`), now)
-        : file === MAINTENANCE_FILE && readMaintenance(dir, place);
-      if (order) orders.push(order);
-      else if (order === false && !isKnown(file, place)) strays.push(file);
+      if (name) orders.push(...readOrder(dir, name, place, names.includes(`.${name}`), now));
+      else if (file === MAINTENANCE_FILE) orders.push(...maintenanceOrders(dir, place).map((order) => ({ order })));
+      else if (!isKnown(file, place)) strays.push(file);
     } catch (error) {
       problems.push(`${place}/${file} is rejected: ${describeError(error)}`);
     }
@@ -110,36 +110,24 @@ function isKnown(file: string, place: Place): boolean {
   );
 }
 
-function readOrder(
-  dir: string,
-  name: ControlName,
-  place: Place,
-  hasTerms: boolean,
-  now: number,
-): WrittenOrder | undefined {
+function readOrder(dir: string, name: ControlName, place: Place, hasTerms: boolean, now: number): WrittenOrder[] {
   const found = readSmallFile(join(dir, name));
-  if (!found) return undefined;
+  if (!found) return [];
   const said = parseControl(found.text);
-  if (said === 'empty') return name === 'up' ? { order: { name, place, at: found.mtime, empty: true } } : undefined;
+  if (said === 'empty') return name === 'up' ? [{ order: { name, place, at: found.mtime, empty: true } }] : [];
   const at = said === 'now' ? found.mtime : said;
   const stored = hasTerms && readJsonFile(join(dir, `.${name}`));
   const terms: Terms = v.is(termsSchema, stored) && stored.at === at ? stored : {};
   const order: Order = terms.within === undefined ? { name, place, at } : { name, place, at, within: terms.within };
   // Given for now, yet still to come: the clock has been set back since. It stays set, and is older than any start.
   const overtaken = !terms.overrides && found.mtime > now + JUST_NOW && Math.abs(at - found.mtime) < JUST_NOW;
-  return { ...terms, order: overtaken ? { ...order, at: 0, stamp: at } : order };
-}
-
-function readMaintenance(dir: string, place: Place): WrittenOrder | undefined {
-  const path = join(dir, MAINTENANCE_FILE);
-  const at = isLockHeld(path) ? readSmallFile(path)?.mtime : undefined;
-  return at === undefined ? undefined : { order: { name: 'down', place, at, transient: true } };
+  return [{ ...terms, order: overtaken ? { ...order, at: 0, stamp: at } : order }];
 }
 
 export function writeOrder(dir: string, name: ControlName, at: number, terms: Terms = {}): void {
   makeDirectory(dir);
   const path = join(dir, `.${name}`);
-  if (terms.within === undefined && !terms.overrides) rmSync(path, { force: true });
+  if (terms.within === undefined && !terms.overrides && !terms.cleared?.length) rmSync(path, { force: true });
   else replaceFile(path, JSON.stringify(v.parse(termsSchema, { ...terms, at: Math.floor(at) })));
   replaceFile(join(dir, name), JSON.stringify(new Date(at)));
 }

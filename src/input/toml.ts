@@ -12,11 +12,13 @@ const SECRET_KEY = /password|secret|token|url|(^|\.)env(\.|$)/i;
 /** Reads a TOML file into a checked value. A fault names the file, the key and the fix. */
 export function readToml<S extends v.GenericSchema>(path: string, schema: S): v.InferOutput<S> {
   let data: unknown;
+  let text = '';
   try {
     const file = statSync(path);
     if (!file.isFile()) throw new UserError('not a regular file');
     if (file.size > LARGEST_FILE) throw new UserError('larger than the limit of 1 MiB');
-    data = parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)));
+    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+    data = parse(text);
   } catch (error) {
     if (errorCode(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
       throw new UserError(`${path}: not UTF-8 text; save it as UTF-8`);
@@ -24,11 +26,22 @@ export function readToml<S extends v.GenericSchema>(path: string, schema: S): v.
     if (!(error instanceof TomlError)) throw new UserError(`${path}: ${describeError(error)}`);
     // The library's message goes on to quote the line, which may hold a password.
     const reason = error.message.split('\n')[0]?.replace('Invalid TOML document: ', '');
-    throw new UserError(
-      `${path}:${error.line}:${error.column}: not valid TOML: ${reason} (text needs "straight quotes")`,
-    );
+    const hint = lacksQuotes(text.split('\n')[error.line - 1] ?? '', error.column)
+      ? ' (text needs "straight quotes")'
+      : '';
+    throw new UserError(`${path}:${error.line}:${error.column}: not valid TOML: ${reason}${hint}`);
   }
   return check(path, schema, data);
+}
+
+/** Whether a faulty line has curly quotes in place of straight ones, or a value with none at the fault. */
+function lacksQuotes(line: string, column: number): boolean {
+  const bare = line.replace(/"(?:[^"\\]|\\.)*"|'[^']*'|#.*/g, (text) => '\0'.repeat(text.length));
+  if (/[“”„‘’«»`]/.test(bare)) return true;
+  const value = [...bare.matchAll(/(?<=[=,]|=\s*\[)\s*([^\s\0=,[\]{}"']+)(?=[^=]*(?:,|$))/g)].findLast(
+    ({ index }) => index < column,
+  );
+  return value?.[1] !== undefined && !/^(true|false|[-+]?[\d_.]+)$/i.test(value[1]);
 }
 
 /** Checks a value against a schema. `source` names where it came from, for the message. */

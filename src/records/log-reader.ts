@@ -13,10 +13,10 @@ export class LogReader {
   #offset = GZIP_HEADER_SIZE;
   #window = Buffer.alloc(0);
 
-  /** Begins with the newest. */
-  constructor(dir: string) {
+  /** Begins with the newest, or with `earlier` ones before it. */
+  constructor(dir: string, earlier = 0) {
     this.#dir = dir;
-    this.#log = listLogs(dir).at(-1);
+    this.#log = listLogs(dir).slice(-1 - earlier)[0];
   }
 
   get found(): boolean {

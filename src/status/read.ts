@@ -20,6 +20,7 @@ import { explainStart, explainStopped } from '../ring/explain.ts';
 import type { History } from '../ring/history.ts';
 import { mayStart } from '../ring/start.ts';
 import { formatTime } from '../text/time.ts';
+import { readJobs } from './jobs.ts';
 import type { LobbyStateName } from './states.ts';
 import type { LobbyStatus, RingStatus } from './types.ts';
 
@@ -71,6 +72,7 @@ export function readLobbyStatus(lobby: MemberConfig, now = Date.now()): LobbySta
     watches: watchedBy(lobby) ?? null,
     holder: isHolder(controls, now),
     cpu: null,
+    jobs: readJobs(lobby.statdir),
     waits: [],
     problems: [...new Set([...problems, ...readProblems(lobby.statdir), ...syncProblem(lobby)])],
     drift: [],

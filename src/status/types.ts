@@ -1,3 +1,4 @@
+import type { JobState } from '../control/job-notes.ts';
 import type { LobbyReport } from '../lobby/report.ts';
 import type { LobbyStateName } from './states.ts';
 
@@ -23,4 +24,20 @@ export interface LobbyStatus extends Omit<LobbyReport, 'state'> {
   holder: boolean;
   /** Seconds of CPU that the game has used, by whether the lobby was idle. */
   cpu: { busy: number; idle: number } | null;
+  jobs: JobStatus[];
+}
+
+/** One `[[schedule.job]]`, in one lobby. */
+export interface JobStatus {
+  /** Its time and its kind: "Mon 04:00 maintain". */
+  job: string;
+  next: string | null;
+  last: {
+    due: string;
+    state: JobState;
+    /** When it came to that state. */
+    at: string;
+    /** Why, if there is more to say. This may hold paths, and what a command printed. */
+    detail: string;
+  } | null;
 }

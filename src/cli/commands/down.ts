@@ -4,5 +4,5 @@ import { examples } from '../options.ts';
 
 export function configure(command: Command): void {
   controlCommand(command, 'down', 'stop now, even in mid-match');
-  examples(command, 'lobbyring down --all --at 2030-01-31T03:00+01:00');
+  examples(command, 'lobbyring down 2 --wait', 'lobbyring down --all --at 03:00 --within 15m');
 }

@@ -4,5 +4,10 @@ import { examples } from '../options.ts';
 
 export function configure(command: Command): void {
   controlCommand(command, 'restart', 'do not wait for players, only for the match in progress');
-  examples(command, 'lobbyring restart --all', 'lobbyring restart 1 --at +2h');
+  examples(
+    command,
+    'lobbyring restart --all',
+    'lobbyring restart 1 --within 10m --wait',
+    'lobbyring restart arena --at 04:00',
+  );
 }

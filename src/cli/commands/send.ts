@@ -1,41 +1,73 @@
-import { closeSync, constants, openSync } from 'node:fs';
-import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
-import { findLobby, loadRing } from '../../config/ring.ts';
-import { errorCode, UserError } from '../../errors.ts';
-import { asOwnerOf } from '../../process/owner.ts';
-import { RUN_DIR, typeAt } from '../../process/pipes.ts';
+import { checkLine, command as give, whyNoCommands } from '../../chores/console.ts';
+import { UserError } from '../../errors.ts';
+import { type HostLobby, selectLobbies } from '../../host/lobbies.ts';
+import { readLobbyStatus } from '../../status/read.ts';
+import { printable } from '../../text/terminal.ts';
+import { openHost, warn } from '../host.ts';
+import { about, inEach, withGames } from '../lobbies.ts';
 import { configOption, examples } from '../options.ts';
 
-/** What a pipe takes in one piece, and a terminal in one line. */
-const LONGEST = 4095;
-
 export function configure(command: Command): void {
-  examples(command, 'lobbyring send 1 "say Restarting after this match"')
-    .argument('<lobby>', 'a lobby number')
-    .argument('<text...>', 'one line')
+  examples(command, 'lobbyring send 1 status', 'lobbyring send --all "exec league.cfg"', 'lobbyring send arena/2')
+    .usage('[options] <lobby | --all> [text...]')
+    .argument('[lobby]', 'a lobby number; on a host RING/N, or RING for all of its running lobbies')
+    .argument('[text...]', 'one line; with none, lines are read from the terminal')
+    .option('--all', 'every running lobby that takes commands')
     .addOption(configOption())
-    .action((name: string, words: string[], options: { config: string }) => {
-      const { game, statdir } = findLobby(loadRing(options.config), name);
-      const line = Buffer.from(`${words.join(' ')}\n`);
-      if (!game.console && !game.terminal) {
-        throw new UserError(
-          `${game.title} has no console on its standard input; if yours does, set console = true in a profile`,
-        );
-      }
-      if (/[^\P{Cc}\t]/u.test(words.join(' ')))
-        throw new UserError('the text must be one line, with no control characters');
-      if (line.length > LONGEST) throw new UserError(`the line has ${line.length} bytes, and the limit is ${LONGEST}`);
-      let fd: number;
-      try {
-        const pipe = join(statdir, RUN_DIR, 'stdin');
-        fd = asOwnerOf(pipe, () => openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK));
-      } catch (error) {
-        if (errorCode(error) !== 'ENOENT' && errorCode(error) !== 'ENXIO') throw error;
-        throw new UserError(`lobby ${name} is not running`);
-      }
-      const typed = typeAt(fd, line);
-      closeSync(fd);
-      if (!typed) throw new UserError(`lobby ${name}'s game is not reading its console`);
+    .action(async (first: string | undefined, rest: string[], options: { config: string; all?: true }) => {
+      const { all = false } = options;
+      const words = first === undefined ? [] : [first, ...rest];
+      const named = selectLobbies(openHost(options.config), words.splice(0, all ? 0 : 1), all, 'send to');
+      const able = named.filter(({ lobby }) => !whyNoCommands(lobby));
+      const refusals = [...new Set(named.flatMap(({ lobby }) => whyNoCommands(lobby) ?? []))].join('\n');
+      if (able.length === 0) throw new UserError(refusals);
+      if (refusals) warn(refusals);
+      const send = async (line: string): Promise<void> => {
+        checkLine(line);
+        await inEach(withGames(able, !all), (each) => sendTo(each, line, all || named.length > 1));
+      };
+      await (words.length > 0 ? send(words.join(' ')) : converse(all ? 'all' : (first ?? ''), send));
     });
+}
+
+async function sendTo(each: HostLobby, line: string, labelled: boolean): Promise<void> {
+  const answer = await (await give(each.lobby, line))();
+  for (const text of answer) console.log(`${labelled ? `${each.label}: ` : ''}${printable(text, true)}`);
+  if (answer.length > 0) return;
+  const why =
+    readLobbyStatus(each.lobby).state === 'detached'
+      ? 'its answer cannot be read while nothing supervises it'
+      : 'the game printed nothing; if it never does, see its console in docs/games.md';
+  console.error(about(each, `sent, but ${why}`));
+}
+
+/** At a terminal a fault ends only its line. From a file it ends the run, since later lines may rest on that one. */
+async function converse(name: string, send: (line: string) => Promise<void>): Promise<void> {
+  const terminal = process.stdin.isTTY;
+  const lines = createInterface({
+    input: process.stdin,
+    output: terminal ? process.stderr : undefined,
+    prompt: `${name}> `,
+  });
+  let open = true;
+  lines.on('close', () => {
+    open = false;
+  });
+  if (terminal) console.error("Each line goes to the game's console. Ctrl-D leaves, and the game runs on.");
+  lines.prompt();
+  try {
+    for await (const line of lines) {
+      try {
+        if (line.trim() !== '') await send(line.trim());
+      } catch (error) {
+        if (!terminal || !(error instanceof UserError)) throw error;
+        console.error(error.message);
+      }
+      if (open) lines.prompt();
+    }
+  } finally {
+    lines.close();
+  }
 }

@@ -1,11 +1,10 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { controlCommand } from '../control-command.ts';
 import { examples } from '../options.ts';
 
 export function configure(command: Command): void {
-  controlCommand(command, 'start', 'changes nothing: a start always passes the brake').option(
-    '--auto',
-    'only clear earlier commands, and leave the lobby to the ring',
+  controlCommand(command, 'start', 'changes nothing: a start waits for no other lobby').addOption(
+    new Option('--auto', 'only clear earlier orders, so that the lobby runs when it is needed').conflicts('at'),
   );
   examples(command, 'lobbyring start 2', 'lobbyring start --all --auto');
 }

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { isWaiting } from '../../chores/outcome.ts';
+import { cancelOrders } from '../../control/commands.ts';
+import { selectLobbies } from '../../host/lobbies.ts';
+import { asOwnerOf } from '../../process/owner.ts';
+import { readLobbyStatus } from '../../status/read.ts';
+import type { LobbyStatus } from '../../status/types.ts';
+import { spokenOrders } from '../control-command.ts';
+import { openHost } from '../host.ts';
+import { about, LOBBIES_HELP } from '../lobbies.ts';
+import { configOption, examples } from '../options.ts';
+
+export function configure(command: Command): void {
+  examples(command, 'lobbyring cancel 2', 'lobbyring cancel --all')
+    .argument('[lobby...]', LOBBIES_HELP)
+    .option('--all', 'every lobby')
+    .addOption(configOption())
+    .action((names: string[], options: { config: string; all?: true }) => {
+      for (const each of selectLobbies(openHost(options.config), names, options.all ?? false, 'cancel orders for')) {
+        const { lobby } = each;
+        const status = readLobbyStatus(lobby);
+        const orders = asOwnerOf(lobby.specdir, () => cancelOrders(lobby, (order) => isWaiting(lobby, status, order)));
+        for (const order of spokenOrders(orders)) console.log(about(each, `cancelled the ${order}`));
+        if (orders.length === 0) console.log(about(each, `no order is waiting${whyNone(status)}`));
+      }
+    });
+}
+
+function whyNone({ state, waits }: LobbyStatus): string {
+  if (state === 'stopping') return '; its game is stopping already';
+  return state === 'down' ? `; it is ${waits[0]}` : '';
+}

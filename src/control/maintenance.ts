@@ -1,0 +1,103 @@
+import { closeSync, constants, fstatSync, ftruncateSync, lstatSync, openSync, rmSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { makeDirectory } from '../directories.ts';
+import { orNothing } from '../errors.ts';
+import type { Order, Place } from '../lobby/controls.ts';
+import { tryLock } from '../process/libc.ts';
+import { asOwnerOf } from '../process/owner.ts';
+import { isLockHeld } from './lock.ts';
+import { readSmallFile } from './small-file.ts';
+
+/**
+ * In a spec directory. It counts only while a process holds a lock on it, so no death can leave a lobby down. Its first
+ * line is its terms, and its second the exit status of the command, once that has ended.
+ */
+export const MAINTENANCE_FILE = 'maintain';
+
+const termsSchema = v.object({ at: v.number(), within: v.optional(v.number()) });
+
+export interface Maintenance extends v.InferOutput<typeof termsSchema> {
+  held: boolean;
+  status: number | undefined;
+}
+
+export function readMaintenance(specdir: string): Maintenance | undefined {
+  const path = join(specdir, MAINTENANCE_FILE);
+  const held = isLockHeld(path) ?? false;
+  const file = readSmallFile(path);
+  if (!file) return undefined;
+  const [first = '', second] = file.text.split('\n');
+  const terms = orNothing(() => v.parse(termsSchema, JSON.parse(first))) ?? { at: file.mtime };
+  return { ...terms, held, status: second ? Number(second) : undefined };
+}
+
+/**
+ * Maintenance is a restart whose second half is held back, so a lobby that ran comes back by itself, and one that did
+ * not stays as it was. The `down` is older than any start, and so only keeps the lobby from starting. The `forceup`
+ * keeps it from leaving for good, in favour of the neighbour that has taken its place.
+ */
+export function maintenanceOrders(dir: string, place: Place): Order[] {
+  const found = readMaintenance(dir);
+  if (!found?.held) return [];
+  return [
+    { name: 'restart', place, at: found.at, within: found.within, transient: true },
+    { name: 'down', place, at: 0, transient: true },
+    { name: 'forceup', place, at: 0, transient: true },
+  ];
+}
+
+export function withdrawMaintenance(specdir: string): void {
+  rmSync(join(specdir, MAINTENANCE_FILE), { force: true });
+}
+
+/** The lock on a lobby's maintenance file. A process that inherits `fd` holds it too. */
+export class MaintenanceHold {
+  readonly fd: number;
+  at = 0;
+  readonly #specdir: string;
+
+  /** Undefined if another has it. */
+  static take(specdir: string, within: number | undefined): MaintenanceHold | undefined {
+    const hold = new MaintenanceHold(specdir);
+    try {
+      if (tryLock(hold.fd) && hold.inPlace) {
+        // Later than any start that was decided before the lock was taken.
+        hold.at = Date.now() + 1;
+        ftruncateSync(hold.fd);
+        writeSync(hold.fd, `${JSON.stringify({ at: hold.at, within })}\n`);
+        return hold;
+      }
+    } catch (error) {
+      hold.letGo();
+      throw error;
+    }
+    hold.letGo();
+    return undefined;
+  }
+
+  private constructor(specdir: string) {
+    const { O_RDWR, O_CREAT, O_APPEND, O_NOFOLLOW } = constants;
+    this.#specdir = specdir;
+    this.fd = asOwnerOf(specdir, () => {
+      makeDirectory(specdir);
+      return openSync(join(specdir, MAINTENANCE_FILE), O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW, 0o644);
+    });
+  }
+
+  /** False once it has been withdrawn. */
+  get inPlace(): boolean {
+    return orNothing(() => lstatSync(join(this.#specdir, MAINTENANCE_FILE)).ino) === fstatSync(this.fd).ino;
+  }
+
+  /** Hands the lobby back now. */
+  release(): void {
+    if (this.inPlace) orNothing(() => asOwnerOf(this.#specdir, () => withdrawMaintenance(this.#specdir)));
+    this.letGo();
+  }
+
+  /** Hands the lobby back once all who inherited the lock have ended. */
+  letGo(): void {
+    closeSync(this.fd);
+  }
+}
