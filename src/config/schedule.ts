@@ -1,13 +1,16 @@
 import * as v from 'valibot';
 import { UserError } from '../errors.ts';
-import { parsed, table } from '../input/toml.ts';
-import { DAY_MINUTES, type Schedule, type Window } from '../ring/schedule.ts';
+import { command, duration, parsed, table, template } from '../input/toml.ts';
+import { DAY_MINUTES, type Moment, type Schedule, type Window } from '../ring/schedule.ts';
 import { quote } from '../text/terminal.ts';
 import { type RingConfig, section } from './ring.ts';
 
 const MOST_WINDOWS = 200;
+const MOST_JOBS = 100;
 const DAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
 const WINDOW = /^(?:(\D+) )?(\d\d?):([0-5]\d)-(\d\d?):([0-5]\d)$/;
+const MOMENT = /^(?:(\D+) )?([01]?\d|2[0-3]):([0-5]\d)$/;
+const ACTIONS = ['restart', 'send', 'maintain'] as const;
 
 function parseDays(text: string): number[] {
   return text.split(',').flatMap((range) => {
@@ -21,13 +24,24 @@ function parseDays(text: string): number[] {
   });
 }
 
-export function parseWindow(text: string): Window {
-  const tidy = text
+function tidy(text: string): string {
+  return text
     .trim()
     .replace(/\s+/g, ' ')
     .replace(/ ?\p{Pd} ?/gu, '-')
     .replace(/ ?, ?/g, ',');
-  const [, days = 'Mon-Sun', ...clock] = WINDOW.exec(tidy) ?? [];
+}
+
+export function parseMoment(text: string): Moment & { text: string } {
+  const [, days = 'Mon-Sun', hour, minute] = MOMENT.exec(tidy(text)) ?? [];
+  if (hour === undefined) {
+    throw new UserError(`${quote(text)} is not a time; write it like "04:00" or "Mon,Thu 04:00", by the 24-hour clock`);
+  }
+  return { days: parseDays(days), start: Number(hour) * 60 + Number(minute), text: tidy(text) };
+}
+
+export function parseWindow(text: string): Window {
+  const [, days = 'Mon-Sun', ...clock] = WINDOW.exec(tidy(text)) ?? [];
   const minutes = (index: number): number => Number(clock[index]) * 60 + Number(clock[index + 1]);
   const [start, end] = [minutes(0), minutes(2)];
   if (!(start < DAY_MINUTES && end <= DAY_MINUTES)) {
@@ -53,6 +67,44 @@ const windows = v.optional(
   [],
 );
 
-export function loadSchedule(config: RingConfig): Schedule | undefined {
-  return section(config, 'schedule', table({ timezone: parsed(checkZone), downtime: windows, warm: windows }));
+function jobsOf({ source }: RingConfig) {
+  // From the file, since a caller may have narrowed the config to the lobbies that concern it.
+  const { lobbies = 1 } = source.data;
+  const ids: number[] = Array.isArray(lobbies)
+    ? lobbies
+    : Array.from({ length: Number(lobbies) }, (_, index) => index + 1);
+  const notOurs = `should be a list of this ring's lobbies, from ${ids.join(', ')}`;
+  const job = v.pipe(
+    table({
+      at: parsed(parseMoment),
+      restart: v.optional(v.literal(true, 'should be true, or left out')),
+      send: v.optional(
+        v.pipe(template, v.regex(/^\P{Cc}{1,1000}$/u, 'should be one line, of at most 1000 characters')),
+      ),
+      maintain: v.optional(command),
+      within: v.optional(duration),
+      lobbies: v.optional(v.pipe(v.array(v.picklist(ids, notOurs), notOurs), v.nonEmpty(notOurs))),
+    }),
+    v.check(
+      (given) => ACTIONS.filter((action) => given[action] !== undefined).length === 1,
+      'should have exactly one of restart = true, send = "TEXT" and maintain = ["COMMAND", ...]',
+    ),
+    v.check(
+      ({ send, within }) => send === undefined || within === undefined,
+      '"within" goes with restart or maintain, not with send',
+    ),
+    v.transform((given) => ({ ...given, name: `${given.at.text} ${ACTIONS.find((action) => given[action])}` })),
+  );
+  return v.pipe(
+    v.array(job, 'should be tables, each headed [[schedule.job]] with two brackets'),
+    v.maxLength(MOST_JOBS, `should hold at most ${MOST_JOBS} jobs`),
+  );
+}
+
+export type Job = v.InferOutput<ReturnType<typeof jobsOf>>[number];
+
+export function loadSchedule(config: RingConfig): (Schedule & { job: Job[] }) | undefined {
+  const job = v.optional(jobsOf(config), []);
+  const schema = table({ timezone: parsed(checkZone), downtime: windows, warm: windows, job });
+  return section(config, 'schedule', schema);
 }

@@ -13,6 +13,9 @@ export interface Window {
   end: number;
 }
 
+/** A time of some days, each week, by the wall clock. */
+export type Moment = Omit<Window, 'end'>;
+
 export interface Schedule {
   timezone: string;
   downtime: Window[];
@@ -33,13 +36,25 @@ function firstReading(wall: Temporal.PlainDateTime, timezone: string): number {
   return ((skipped && moment.getTimeZoneTransition('next')) || moment).epochMilliseconds;
 }
 
-function spans(windows: readonly Window[], timezone: string, now: number): [start: number, end: number][] {
+/** From `margin` days ago to `margin` days on. */
+function midnightsAround(now: number, timezone: string, margin: number): Temporal.PlainDateTime[] {
   const today = Temporal.Instant.fromEpochMilliseconds(Math.floor(now)).toZonedDateTimeISO(timezone).toPlainDate();
-  const margin = REACH_DAYS + 3;
-  const midnights = Array.from({ length: 2 * margin + 1 }, (_, index) =>
-    today.add({ days: index - margin }).toPlainDateTime(),
-  );
-  return midnights.flatMap((midnight) => {
+  return Array.from({ length: 2 * margin + 1 }, (_, index) => today.add({ days: index - margin }).toPlainDateTime());
+}
+
+/** The last time that a moment came, up to `now`, and the next. It comes once on a day when the clocks skip or repeat it. */
+export function timesAround({ days, start }: Moment, timezone: string, now: number): { last: number; next: number } {
+  const times = midnightsAround(now, timezone, 8)
+    .filter(({ dayOfWeek }) => days.includes(dayOfWeek))
+    .map((midnight) => firstReading(midnight.add({ minutes: start }), timezone));
+  return {
+    last: Math.max(...times.filter((time) => time <= now)),
+    next: Math.min(...times.filter((time) => time > now)),
+  };
+}
+
+function spans(windows: readonly Window[], timezone: string, now: number): [start: number, end: number][] {
+  return midnightsAround(now, timezone, REACH_DAYS + 3).flatMap((midnight) => {
     const at = (minutes: number): number => firstReading(midnight.add({ minutes }), timezone);
     return windows
       .filter(({ days }) => days.includes(midnight.dayOfWeek))

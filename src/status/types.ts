@@ -24,7 +24,8 @@ export interface LobbyStatus extends Omit<LobbyReport, 'state'> {
   holder: boolean;
   /** Seconds of CPU that the game has used, by whether the lobby was idle. */
   cpu: { busy: number; idle: number } | null;
-  jobs: JobStatus[];
+  /** Left out in public mode. */
+  jobs?: JobStatus[];
 }
 
 /** One `[[schedule.job]]`, in one lobby. */

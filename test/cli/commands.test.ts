@@ -30,7 +30,7 @@ test.each([
   [['up'], '[lobby.1]\ncommand = ["./missing"]', /cannot run \S+missing: there is no such file/],
   [['stop'], '', /name the lobbies to stop, or give --all/],
   [['stop', '9'], '', /there is no lobby "9"/],
-  [['down', '1', '--at', '18:00'], '', /--at.*"18:00" is not a time/],
+  [['down', '1', '--at', '25:00'], '', /--at.*"25:00" is not a time/],
   [['down', '1', '--at', '2001-01-01T00:00Z'], '', /has passed/],
   [['logs', '1'], '', /has no log yet/],
 ])('%j with %j gets one clear message', async (args, more, message) => {
@@ -42,7 +42,7 @@ test('--at and --force write the controls, and status shows the wait', async () 
   const ring = puppetRing(1);
   await ring.command('stop', '1', '--force', '--at', '2099-01-01T01:00+01:00');
   expect(read(ring.lobbies[0].dir, 'spec/forcestop')).toBe('"2099-01-01T00:00:00.000Z"');
-  expect((await ring.command('status')).stdout).toContain('forcestop is set for 2099-01-01T00:00:00Z');
+  expect((await ring.command('status')).stdout).toMatch(/forced stop is set for 209[89]-\d\d-\d\d \d\d:\d\d/);
 });
 
 test('the demo grows its ring, finishes matches, shrinks it, and leaves nothing behind', async () => {
