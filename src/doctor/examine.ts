@@ -7,7 +7,7 @@ import { passwordWarnings, portProblems, programFault, withTablesChecked } from 
 import type { Host } from '../host/find.ts';
 import { labelOf } from '../host/lobbies.ts';
 import { asOwnerOf } from '../process/owner.ts';
-import { type Label, plainFault } from '../status/format.ts';
+import { jobLines, type Label, plainFault } from '../status/format.ts';
 import { isSupervised, readRingStatus } from '../status/read.ts';
 import type { RingStatus } from '../status/types.ts';
 import type { Finding } from './finding.ts';
@@ -72,7 +72,8 @@ async function examineRing(ring: NamedRing, label: Label): Promise<RingExaminati
     notes: [
       ...(hasRun ? troubles : [`this ring has not run yet: there is no ${ring.dir}`]),
       ...witnessNotes(ring, status, label),
-      ...(await scheduleNotes(ring)),
+      ...(await scheduleNotes(ring, status)),
+      ...jobLines(status.lobbies, label),
     ],
   };
 }

@@ -40,14 +40,22 @@ export function bootWarnings({ game, lobbies }: RingConfig, status: RingStatus, 
   });
 }
 
-export async function scheduleNotes(config: RingConfig): Promise<string[]> {
+export async function scheduleNotes(config: RingConfig, status: RingStatus): Promise<string[]> {
   if (config.sections.schedule === undefined) return [];
   const schedule = (await import('../config/schedule.ts')).loadSchedule(config);
   if (!schedule) return [];
-  const { periodAt } = await import('../ring/schedule.ts');
+  const { periodAt, timesAround } = await import('../ring/schedule.ts');
   const words = { downtime: 'downtime', warm: 'warm hours', normal: 'normal hours' };
   const { kind, until } = periodAt(schedule, Date.now());
   const next =
     until === undefined ? 'always' : `until ${formatTime(until)}, then ${words[periodAt(schedule, until).kind]}`;
-  return [`the schedule has ${words[kind]} ${next}`];
+  // Status knows a job only once a supervisor has seen it.
+  const jobs = status.lobbies.some(({ jobs }) => jobs?.length) ? [] : (schedule.job ?? []);
+  return [
+    `the schedule has ${words[kind]} ${next}`,
+    ...jobs.map(
+      ({ name, at }) =>
+        `job "${name}" is next due at ${formatTime(timesAround(at, schedule.timezone, Date.now()).next)}`,
+    ),
+  ];
 }

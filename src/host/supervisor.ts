@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { startJobs } from '../chores/start-jobs.ts';
 import { type HostConfig, loadHost, type NamedRing } from '../config/host.ts';
 import type { MemberConfig } from '../config/lobby.ts';
 import { describeError, orNothing, UserError } from '../errors.ts';
@@ -6,14 +7,12 @@ import { identify } from '../process/family.ts';
 import { readLobbyStatus } from '../status/read.ts';
 import { STATES } from '../status/states.ts';
 import type { LobbyNews, Supervisor } from '../supervisor/events.ts';
-import { runRing } from '../supervisor/ring.ts';
+import { type RingSupervisor, runRing } from '../supervisor/ring.ts';
 import { inheritance } from './inherit.ts';
 import { allLobbies, labelOf } from './lobbies.ts';
 import { applyChange, describeChange, readmitLobby } from './plan.ts';
 import { type HostPlan, planReload } from './reload.ts';
 import { placesOf, type RunningNote, sinceBoot, writeNote } from './running.ts';
-
-type RingSupervisor = Awaited<ReturnType<typeof runRing>>;
 
 export interface HostOptions {
   /** `subject` is "lobby arena/2", a ring's name, or empty. */
@@ -34,6 +33,7 @@ export class HostSupervisor implements Supervisor {
   readonly #identity = identify(process.pid);
   /** By state directory. A ring that has been removed stays until its last game has stopped. */
   readonly #rings = new Map<string, { name: string; supervisor: RingSupervisor }>();
+  #jobs: ({ close(): void } | undefined)[] = [];
   #host: HostConfig;
   #leaving: NamedRing[] = [];
   #ending: 'signal' | 'detach' | undefined;
@@ -68,6 +68,7 @@ export class HostSupervisor implements Supervisor {
   signal(signal: 'drain' | 'quit'): void {
     this.#inTurn(() => {
       this.#ending ??= 'signal';
+      this.#closeJobs();
       this.#publish();
       for (const { supervisor } of this.#rings.values()) supervisor.signal(signal);
     });
@@ -86,6 +87,7 @@ export class HostSupervisor implements Supervisor {
       }
       if (this.#ending === 'detach') return;
       this.#ending = 'detach';
+      this.#closeJobs();
       for (const { name, reason, supervisor } of stuck) {
         this.#say(`${name} stops once it is empty, as it cannot be detached: ${reason}`);
         supervisor.signal('drain');
@@ -118,7 +120,9 @@ export class HostSupervisor implements Supervisor {
       }
       for (const line of this.#answer.lines) this.#say(`reload: ${line}`);
       this.#publish();
-      if (this.#host === plan?.host && plan.lines.length > 0) await this.#options.onReload(this.#host);
+      if (this.#host !== plan?.host || plan.lines.length === 0) return;
+      await this.#startJobs();
+      await this.#options.onReload(this.#host);
     });
   }
 
@@ -155,6 +159,20 @@ export class HostSupervisor implements Supervisor {
       this.#say(this.#options.service ? describeChange(change, label) : advice);
     }
     this.#publish();
+    await this.#startJobs();
+  }
+
+  /** In place of the earlier runners. A job in progress is taken up from its files. */
+  async #startJobs(): Promise<void> {
+    this.#closeJobs();
+    for (const ring of this.#host.rings) {
+      const say = (id: number, message: string): void => this.#say(message, `lobby ${labelOf(this.#host, ring, id)}`);
+      this.#jobs.push(await startJobs(ring, say));
+    }
+  }
+
+  #closeJobs(): void {
+    for (const jobs of this.#jobs.splice(0)) jobs?.close();
   }
 
   /** `extra` are lobbies that the config no longer has, whose games still run. */
@@ -211,6 +229,7 @@ export class HostSupervisor implements Supervisor {
     if (this.#ending) this.#code = Math.max(this.#code, code);
     else this.#publish();
     if (this.#rings.size > 0) return;
+    this.#closeJobs();
     // After a detach, the next `up` learns from the note what it takes over.
     if (this.#ending !== 'detach') this.#withdraw(this.#places);
     this.#finish?.resolve(this.#code);
@@ -251,7 +270,7 @@ export class HostSupervisor implements Supervisor {
     this.#turn = this.#turn.then(work).catch((error: unknown) => this.#say(`problem: ${describeError(error)}`));
   }
 
-  #say(message: string): void {
-    this.#options.onNews('', { type: 'notice', message });
+  #say(message: string, subject = ''): void {
+    this.#options.onNews(subject, { type: 'notice', message });
   }
 }

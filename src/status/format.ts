@@ -2,6 +2,7 @@ import { formatDuration } from '../text/duration.ts';
 import { formatTable } from '../text/table.ts';
 import { printable, quote } from '../text/terminal.ts';
 import { localTime, withLocalTimes } from '../text/time.ts';
+import { describeJob } from './jobs.ts';
 import type { LobbyStatus, RingStatus } from './types.ts';
 
 /** What a ring's lobby is called where the operator is: `2`, or `arena/2`. */
@@ -48,6 +49,15 @@ export function crashLines({ lobby, crash }: LobbyStatus, label: Label, now: num
   ];
 }
 
+/** What holds for several lobbies alike is said once. */
+export function jobLines(lobbies: readonly LobbyStatus[], label: Label): string[] {
+  const said = new Map<string, string[]>();
+  for (const { lobby, jobs = [] } of lobbies) {
+    for (const text of jobs.map(describeJob)) said.set(text, [...(said.get(text) ?? []), label(lobby)]);
+  }
+  return [...said].map(([text, labels]) => `${labels.length > 1 ? 'lobbies' : 'lobby'} ${labels.join(', ')}: ${text}`);
+}
+
 /** A fault in a ring's links, which `--json` gives in the terms of the file protocol, in the operator's. */
 export function plainFault(message: string, label: Label): string {
   return message
@@ -64,7 +74,8 @@ function notesOf({ lobbies, topology }: RingStatus, label: Label, now: number): 
     ...crashLines(lobby, label, now),
     ...driftLines(lobby, label),
   ]);
-  return [...own, ...topology.map((message) => plainFault(message, label))];
+  const jobs = jobLines(lobbies, label).map((line) => withLocalTimes(line, now));
+  return [...own, ...jobs, ...topology.map((message) => plainFault(message, label))];
 }
 
 /** A table with a row a lobby, without the columns that no lobby fills, and below it `more` and all that did not fit. */

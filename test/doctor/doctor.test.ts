@@ -44,9 +44,14 @@ test('log drift is named with its line, and cannot be fixed', async () => {
 });
 
 test('the schedule is shown before the first run, in local time', async () => {
-  const ring = puppetRing(1, '[schedule]\ntimezone = "UTC"\ndowntime = ["00:00-12:00"]');
+  const ring = puppetRing(
+    1,
+    '[schedule]\ntimezone = "UTC"\ndowntime = ["00:00-12:00"]\njob = [{ at = "04:00", restart = true }]',
+  );
   const { stdout } = await run(['doctor'], { cwd: ring.dir, env: { TZ: 'Asia/Kolkata' } });
-  expect(stdout).toMatch(/has not run yet.*the schedule has [a-z ]+ until (05|17):30:00, then/s);
+  expect(stdout).toMatch(
+    /has not run yet.*the schedule has [a-z ]+ until (05|17):30:00, then.*is next due at [\d -]*09:30/s,
+  );
 });
 
 test.each([

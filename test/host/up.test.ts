@@ -121,7 +121,7 @@ test('a typo disables nothing, and reload refuses it', async () => {
 
   put(file, `${text}capacity = "`);
   const warned = { code: 0, stderr: expect.stringMatching(/warning: .*not valid TOML.*\n.*config that is running/) };
-  for (const args of [['status'], ['doctor']]) expect(await ring.command(...args)).toMatchObject(warned);
+  for (const args of [['status'], ['down', '2'], ['doctor']]) expect(await ring.command(...args)).toMatchObject(warned);
   expect(await ring.command('reload')).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/not valid TOML.*nothing has changed/s),
@@ -156,7 +156,7 @@ test('a second config with the same state directory is refused while the first r
   put(join(ring.dir, 'other.toml'), ringText());
   const up = ring.up();
   await ring.lobbies[0].idle();
-  for (const args of [['status'], ['up']]) {
+  for (const args of [['down', '1'], ['status'], ['up']]) {
     expect(await ring.command(...args, '--config', 'other.toml')).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(/other\.toml and \S+lobbyring\.toml both keep their state in/),

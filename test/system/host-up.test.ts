@@ -1,6 +1,7 @@
 import { chownSync, mkdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { readJobNotes, writeJobNotes } from '../../src/control/job-notes.ts';
 import { puppetHost, ringText, supervisorOf } from '../host/support.ts';
 import { alive, put, read, run, scratch, until } from '../support/harness.ts';
 import { joins } from '../support/puppet.ts';
@@ -86,4 +87,35 @@ test('as a service it is never refused a detach, and its successor applies the n
   host.write('a', ringText(1, 'name = "New"'));
   host.up('--service');
   await until(async () => (await lobby.idle()) !== games[0] && lobby.stat('status').name === 'New');
+});
+
+test('a job comes with a reload, runs under up, and shows its result', async () => {
+  const host = puppetHost({ a: ringText(), b: ringText() });
+  const lobby = host.lobby('b/1');
+  const first = host.up();
+  await lobby.idle();
+  const at = new Date(Date.now() - 60_000).toISOString().slice(11, 16);
+  host.write(
+    'b',
+    ringText(1, `[schedule]\ntimezone = "UTC"\n[[schedule.job]]\nat = "${at}"\nmaintain = ["touch", "{dir}/done"]`),
+  );
+  expect((await host.command('reload')).stdout).toContain('use the new [schedule] of b');
+  await until(async () =>
+    /lobby b\/1: job ".*" has not run yet; next at \d{4}-\d\d-\d\d \d\d:\d\d$/m.test(
+      (await host.command('status')).stdout,
+    ),
+  );
+  await host.command('quit');
+  await first.exit;
+  // As if it had been known before its time came.
+  const statdir = join(lobby.dir, 'stat');
+  writeJobNotes(
+    statdir,
+    readJobNotes(statdir).map((note) => ({ ...note, through: 0 })),
+  );
+  host.up();
+  await until(async () =>
+    /lobby b\/1: job ".*" was done at \d\d:\d\d:\d\d/.test((await host.command('status')).stdout),
+  );
+  expect(read(lobby.dir, 'done')).toBe('');
 });
