@@ -1,31 +1,33 @@
-// node bench/soak.mjs [--seconds 1200] [--seed 1] [--lobbies 16]
-// A ring under a churning crowd, with games and supervisors killed and links broken. Exits 1 if anything was lost.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import {
-  existsSync,
-  mkdtempSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { connect } from 'node:net';
-import { tmpdir } from 'node:os';
+// node bench/soak.mjs [--seconds 1200] [--seed 1] [--lobbies 4] [--port 31000] [--sabotage]
+// A host of three rings, which wake, sleep and freeze under a simulated crowd, while everything that can go wrong does.
+// The games, the players and the steps of the clock are simulated. Exits 1 if anything was lost.
+import { createSocket } from 'node:dgram';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { audit, isAlive } from './soak/audit.mjs';
-import { LOBBYRING, until } from './supervisor/rig.mjs';
+import { audit } from './soak/audit.mjs';
+import { CAPACITY, Host } from './soak/host.mjs';
+import { Player } from './soak/player.mjs';
+import { sabotagePlayers, sabotageRemains } from './soak/sabotage.mjs';
+import { isAlive, outOfBand, signal } from './supervisor/rig.mjs';
 
 const number = (fallback) => ({ type: 'string', default: String(fallback) });
-const { values } = parseArgs({ options: { seconds: number(1200), seed: number(1), lobbies: number(16) } });
-const [seconds, lobbies, CAPACITY] = [Number(values.seconds), Number(values.lobbies), 3];
+const { values } = parseArgs({
+  options: {
+    seconds: number(1200),
+    seed: number(1),
+    lobbies: number(4),
+    port: number(31_000),
+    sabotage: { type: 'boolean' },
+  },
+});
+const [seconds, size] = [Number(values.seconds), Number(values.lobbies)];
 /** What compiled code and caches may still add once a supervisor has seen a whole wave. */
 const HEAP_TOLERANCE_KB = 1024;
+const WAVE = 30_000;
+const HOUR = 3_600_000;
+const KNOCK = 'a player has dialled it';
 
 let seed = Number(values.seed) * 7919 + 1;
 function random() {
@@ -33,162 +35,193 @@ function random() {
   return seed / 2147483647;
 }
 const pick = (list) => list[Math.floor(random() * list.length)];
-const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 
-const dir = mkdtempSync(join(tmpdir(), 'lobbyring-soak-'));
-const homes = Array.from({ length: lobbies }, (_, index) => join(dir, 'state', String(index + 1)));
-writeFileSync(
-  join(dir, 'lobbyring.toml'),
-  `game = "snapshot-vr"
-command = ${JSON.stringify([process.execPath, here('soak/game.mjs')])}
-workdir = "{dir}"
-env = { SOAK_HOME = "{dir}" }
-lobbies = ${lobbies}
-capacity = ${CAPACITY}
-minuptime = "1s"
-timeout = "3s"
-brake = "1s"
-admintimeout = "0"
-`,
-);
-const log = openSync(join(dir, 'up.log'), 'a');
-const flags = ['--expose-gc', `--import=${here('soak/probe.mjs')}`];
-const startUp = () =>
-  spawn(process.execPath, [...flags, LOBBYRING[1], 'up'], { cwd: dir, stdio: ['ignore', log, log] });
-let up = startUp();
+const host = new Host(size, Number(values.port));
+const homes = host.lobbies.map(({ home }) => home);
+const spares = host.lobbies.filter(({ spare }) => spare);
+const inService = () => host.lobbies.filter((lobby) => lobby.inService);
+const crowd = new Set();
+const accounts = [];
+const killed = new Set();
+const seen = { freezes: 0, junkPackets: 0, wokenByJunk: 0 };
+const done = {};
 
-function statuses() {
-  return homes.map((home) => {
-    try {
-      return { home, ...JSON.parse(readFileSync(join(home, 'stat/status'), 'utf8')) };
-    } catch {
-      return { home };
-    }
-  });
-}
-
-const crowd = new Map();
-const counts = { joins: 0, gameKills: 0, supervisorKills: 0, doubleKills: 0, brokenLinks: 0, orders: 0, widest: 0 };
-
+/** Most take the first free seat of a ring, and the rest dial whichever address they remember. */
 function arrive() {
-  const seated = (home) => [...crowd.values()].filter((other) => other === home).length;
-  const open = statuses().find(({ home, ready }) => ready && seated(home) < CAPACITY);
-  if (!open) return;
-  const socket = connect(join(open.home, 'door'), () => counts.joins++);
-  crowd.set(
-    socket
-      .on('error', () => {})
-      .on('close', () => crowd.delete(socket))
-      .resume(),
-    open.home,
-  );
+  const any = pick(inService());
+  const hasSeat = (lobby) => [...crowd].filter((player) => player.lobby === lobby).length < CAPACITY;
+  const first = inService().find((lobby) => lobby.ring === any.ring && hasSeat(lobby));
+  const lobby = random() < 0.7 ? (first ?? any) : any;
+  const player = new Player(`P${accounts.length}`, lobby, random() < 0.25 ? pick(['join', 'leave']) : 'none');
+  accounts.push(player.account);
+  crowd.add(player);
+  player.done.then(() => crowd.delete(player));
 }
 
-const runningGame = () => pick(statuses().filter(({ pid, state }) => pid && state !== 'stopping' && isAlive(pid)))?.pid;
-
-function signal(pid, name) {
-  try {
-    if (pid) process.kill(pid, name);
-  } catch {
-    // It was stopped just then.
+const scanner = createSocket('udp4').unref();
+function scan({ port }) {
+  const noise = () => Buffer.from(Array.from({ length: random() * 200 }, () => random() * 256));
+  for (let count = 0; count < 20; count++, seen.junkPackets++) {
+    const text = pick(['getinfo scan', 'getstatus', 'TSource Engine Query\0', 'rcon', undefined, undefined]);
+    scanner.send(text ? outOfBand(text) : noise(), port, '127.0.0.1');
   }
+}
+
+/** Chooses a running game, whose players are from now on not the supervisor's to answer for. */
+function doomGame() {
+  const running = host.lobbies.map((lobby) => host.status(lobby));
+  const pid = pick(running.filter(({ pid, state }) => pid && state !== 'stopping' && isAlive(pid)))?.pid;
+  killed.add(pid);
+  return pid;
 }
 
 /** Games are not killed until the next supervisor has them: output that nobody has read dies with its game. */
 async function killSupervisor(alsoGame) {
   signal(alsoGame, 'SIGSTOP');
-  if (alsoGame) await sleep(500);
-  up.kill('SIGKILL');
-  await once(up, 'exit');
+  if (alsoGame) await sleep(1000);
+  host.up.kill('SIGKILL');
+  await host.exit;
   signal(alsoGame, 'SIGKILL');
   await sleep(random() * 1500);
-  const lives = () => readFileSync(join(dir, 'up.log'), 'utf8').split('running a ring').length;
-  const before = lives();
-  up = startUp();
-  await until(() => lives() > before, 50);
+  await host.start();
 }
 
 const MISHAPS = {
-  gameKills: () => signal(runningGame(), 'SIGKILL'),
+  gameKills: () => signal(doomGame(), 'SIGKILL'),
+  reloads: () => host.reload(pick(spares), random() < 0.5),
+  clockSteps: () => host.setClock(Math.round((random() - 0.5) * 2 * pick([5000, HOUR, 48 * HOUR]))),
+  orders: () => host.order('restart', pick(inService())),
   brokenLinks() {
-    const link = join(pick(homes), 'spec/peer');
+    const link = join(pick(inService()).home, 'spec/peer');
+    const target = pick(['../../nowhere', `../../${1 + Math.floor(random() * size)}/stat`, undefined]);
     rmSync(link, { force: true });
-    if (random() < 0.6 && !existsSync(link))
-      symlinkSync(pick(['../../nowhere', `../../${1 + Math.floor(random() * lobbies)}/stat`]), link);
+    try {
+      if (target) symlinkSync(target, link);
+    } catch {
+      // It has been mended already.
+    }
   },
-  orders: () => writeFileSync(join(pick(statuses().filter(({ pid }) => pid))?.home ?? homes[0], 'spec/restart'), '\n'),
   supervisorKills: () => killSupervisor(undefined),
-  doubleKills: () => killSupervisor(runningGame()),
+  doubleKills: () => killSupervisor(doomGame()),
 };
 
-/** The crowd swells past the ring's size and ebbs again, with players changing all the while. */
+/** The crowd swells past the host's size and ebbs to nothing, with players changing all the while. */
 async function waves(duration, mishaps) {
-  const start = Date.now();
-  const period = duration / Math.max(1, Math.round(duration / 100_000));
-  const over = () => Date.now() - start >= duration;
-  const trouble = (async () => {
-    for (let turn = 0; !over(); turn++) {
-      await sleep(random() * Math.min(6000, duration / 8));
-      const name = turn < mishaps.length ? mishaps[turn] : pick(mishaps);
+  const start = performance.now();
+  const elapsed = () => performance.now() - start;
+  const period = duration / Math.max(1, Math.round(duration / WAVE));
+  let over = false;
+  // Each mishap comes at least once, however long that takes.
+  async function trouble() {
+    for (let turn = 0; turn < mishaps.length || elapsed() < duration; turn++) {
+      await sleep(random() * Math.min(4000, duration / 6));
+      const name = mishaps[turn] ?? pick(mishaps);
+      host.remark(name);
       await MISHAPS[name]();
-      counts[name]++;
+      done[name] = (done[name] ?? 0) + 1;
     }
-  })();
-  for (; !over(); await sleep(50)) {
-    const wanted = 1.2 * lobbies * CAPACITY * Math.sin((Math.PI * ((Date.now() - start) % period)) / period);
-    if (crowd.size < wanted) arrive();
-    if (crowd.size > wanted + 1 || random() < 0.05) pick([...crowd.keys()])?.destroy();
-    counts.widest = Math.max(counts.widest, statuses().filter(({ pid }) => pid).length);
+    over = true;
   }
-  await trouble;
+  async function churn() {
+    for (let frozen = []; !over; await sleep(100)) {
+      const wanted = 1.1 * 3 * size * CAPACITY * Math.sin((Math.PI * elapsed()) / period) ** 4;
+      const staying = [...crowd].filter(({ leaving }) => !leaving);
+      if (staying.length < Math.floor(wanted) || random() < 0.05) arrive();
+      const goes = staying.length > wanted || random() < 0.1 ? pick(staying) : undefined;
+      if (goes) goes.leaving = true;
+      if (random() < 0.3) scan(pick(host.lobbies));
+      const before = frozen;
+      frozen = host.lobbies.filter((lobby) => host.status(lobby).state === 'frozen');
+      seen.freezes += frozen.filter((lobby) => !before.includes(lobby)).length;
+    }
+  }
+  await Promise.all([trouble(), churn()]);
 }
 
-/** Sends everyone home, waits for the ring to shrink, and reads what the supervisor still holds. */
+/** Sends everyone home, waits for the host to shrink, and reads what the supervisor still holds. */
 async function atRest() {
-  for (const socket of crowd.keys()) socket.destroy();
-  const shape = () =>
-    statuses()
-      .flatMap(({ state, pid }) => (state ? `${state} ${pid}` : []))
-      .join();
-  for (;;) {
-    await until(() => /^idle \d+$/.test(shape()), 100);
-    const before = shape();
-    rmSync(join(dir, 'probe.json'), { force: true });
-    up.kill('SIGURG');
-    await until(() => existsSync(join(dir, 'probe.json')), 200);
-    const descriptors = readdirSync(`/proc/${up.pid}/fd`).length;
-    if (shape() === before) return { descriptors, ...JSON.parse(readFileSync(join(dir, 'probe.json'), 'utf8')) };
+  host.remark('everyone goes home');
+  for (const player of crowd) player.leaving = true;
+  await host.until(() => crowd.size === 0);
+  for (const spare of spares) if (spare.inService) await host.reload(spare, false);
+  for (let last; ; await sleep(300)) {
+    await host.until(() => host.restingShape());
+    const shape = host.restingShape();
+    const held = await host.probe();
+    // A file that is being written, or a question under way, is no leak.
+    if (shape && shape === last?.shape && held.descriptors === last.descriptors && shape === host.restingShape())
+      return held;
+    last = { shape, ...held };
   }
 }
 
-// A new supervisor starts with no leak, so the last one lives through the whole second half.
-const lasting = ['gameKills', 'brokenLinks', 'orders'];
-await until(() => statuses()[0].ready);
-await waves(seconds * 500, ['supervisorKills', 'doubleKills', ...lasting]);
-await waves(seconds * 250, lasting);
-const early = await atRest();
-await waves(seconds * 250, lasting);
-const late = await atRest();
-up.kill('SIGTERM');
-const [exitCode] = await once(up, 'exit');
+async function scanAtRest() {
+  const wakes = () => host.count(KNOCK) + Number(!host.restingShape());
+  const before = wakes();
+  for (const lobby of host.lobbies) scan(lobby);
+  if (values.sabotage) scanner.send(outOfBand('getchallenge'), host.lobbies[size + 1].port, '127.0.0.1');
+  await sleep(500);
+  seen.wokenByJunk = wakes() - before;
+}
 
-const { leaked, ...found } = audit(homes);
-for (const pid of leaked) signal(pid, 'SIGKILL');
+async function soak() {
+  await host.checkPorts();
+  await host.start();
+  await host.until(() => host.restingShape());
+  if (values.sabotage) accounts.push(...(await sabotagePlayers(host)));
+  // A new supervisor starts with no leak, so the last one lives through the whole second half.
+  const lasting = ['gameKills', 'reloads', 'clockSteps', 'orders', 'brokenLinks'];
+  await waves(seconds * 500, ['supervisorKills', 'doubleKills', ...lasting]);
+  await waves(seconds * 250, lasting);
+  const early = await atRest();
+  if (values.sabotage) host.up.kill('SIGPWR');
+  await waves(seconds * 250, lasting);
+  const late = await atRest();
+  await scanAtRest();
+  host.up.kill('SIGTERM');
+  return { early, late, exitCode: await host.exit };
+}
+
+/** Ends whatever is left, so that a soak that fails leaks nothing itself. */
+function finish() {
+  host.up?.kill('SIGKILL');
+  const found = audit(homes, accounts, killed);
+  for (const pid of found.leakedProcesses ?? []) signal(pid, 'SIGKILL');
+  return found;
+}
+
+function abandon(reason) {
+  const states = host.lobbies.map((lobby) => `${lobby.label} ${host.status(lobby).state}`).join(', ');
+  finish();
+  console.error(`The soak could not go on: ${reason}\n${states}\nIts host is kept in ${host.dir}`);
+  process.exit(1);
+}
+
+for (const name of ['SIGINT', 'SIGTERM']) process.on(name, abandon);
+const { early, late, exitCode } = await soak().catch(abandon);
+if (values.sabotage) sabotageRemains(homes);
+const found = finish();
 const result = {
-  ...counts,
-  ...found,
-  leakedProcesses: leaked.length,
+  joins: accounts.filter(({ pid }) => pid).length,
+  longestWaitSeconds: Math.round(Math.max(...accounts.map(({ waited = 0 }) => waited)) / 100) / 10,
+  wakes: host.count(KNOCK),
+  ...done,
+  ...seen,
+  ...Object.fromEntries(Object.entries(found).map(([name, list]) => [name, list.length])),
   leakedDescriptors: late.descriptors - early.descriptors,
   heapGrowthKB: Math.round((late.live - early.live) / 1024),
   rssGrowthKB: Math.round((late.rss - early.rss) / 1024),
-  faults: readFileSync(join(dir, 'up.log'), 'utf8').split(/unexpected fault|this is a bug/).length - 1,
+  faults: host.count(/unexpected fault|this is a bug/),
   exitCode,
 };
-console.log(JSON.stringify(result, null, 2));
-const failures = [found.breaches, found.lostMatches, leaked.length, result.leakedDescriptors, result.faults, exitCode];
-if (failures.some(Boolean) || result.heapGrowthKB > HEAP_TOLERANCE_KB) {
-  console.error(`The soak failed. Its ring is kept in ${dir}`);
+const AUDITED = ['cutOff', 'unansweredJoins', 'lostMatches', 'lostVisits', 'leakedProcesses'];
+const failed = [...AUDITED, 'wokenByJunk', 'leakedDescriptors', 'faults', 'exitCode'].filter((name) => result[name]);
+if (result.heapGrowthKB > HEAP_TOLERANCE_KB) failed.push('heapGrowthKB');
+console.log(JSON.stringify({ ...result, failed }, null, 2));
+if (failed.length > 0) {
+  for (const name of AUDITED) for (const item of found[name]) console.error(`${name}: ${JSON.stringify(item)}`);
+  console.error(`The soak failed. Its host is kept in ${host.dir}`);
   process.exitCode = 1;
 } else {
-  rmSync(dir, { recursive: true });
+  rmSync(host.dir, { recursive: true });
 }

@@ -1,50 +1,82 @@
-// The soak's simulated game. Beside its log it keeps a ledger of what really happened, to judge the supervisor by.
+// The soak's simulated game: node game.mjs PORT CAPACITY. It speaks Quake 3's connectionless packets on loopback.
+// Beside its log it keeps a ledger of what really happened, to judge the supervisor by.
 import { spawn } from 'node:child_process';
-import { appendFileSync, rmSync, writeSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { randomUUID } from 'node:crypto';
+import { createSocket } from 'node:dgram';
+import { appendFileSync, writeSync } from 'node:fs';
 
-const session = process.argv[process.argv.indexOf('--roomname') + 1];
-const print = (line) => writeSync(1, `${typeof line === 'string' ? line : JSON.stringify(line)}\n`);
+const [port, capacity] = process.argv.slice(2).map(Number);
+const print = (line) => writeSync(1, `${line}\n`);
 const note = (entry) => appendFileSync('ledger', `${JSON.stringify(entry)}\n`);
-const joinedAt = new Map();
-let nextId = 1001;
+/** By name. `lost` is the line about the player that the log is to lack: "join", "leave" or "none". */
+const players = new Map();
 let match;
-let lastStart = Date.now();
+let timer;
 
 // A helper in a session of its own, which only the supervisor will ever end.
 note({ pids: [process.pid, spawn('sleep', ['86400'], { detached: true, stdio: 'inherit' }).pid] });
 
-process.on('SIGTERM', () => {
-  note({ stoppedWith: [...joinedAt.values()].map((time) => Date.now() - time) });
-  process.exit(0);
-});
-
 function endMatch() {
-  if (match) print('Upload complete');
+  if (match) print('match over');
   match = undefined;
 }
 
-setInterval(() => {
+function play() {
   if (match) {
-    print({ shooterId: 'a', enemyId: 'b', roundNumber: ++match.kills });
-    note(match);
-    if (match.kills >= 12) endMatch();
-  } else if (joinedAt.size > 0 && Date.now() - lastStart > 1000) {
-    lastStart = Date.now();
-    match = { matchId: session + new Date().toLocaleString('en-US', { timeZone: 'UTC' }).replace(',', ''), kills: 0 };
-    print({ matchId: match.matchId, killData: [] });
+    print('Otter killed Heron');
+    match.kills++;
+  } else {
+    match = { arena: randomUUID(), kills: 0 };
+    print(`match on ${match.arena}`);
   }
-}, 200);
+  note(match);
+  if (match.kills >= 8) endMatch();
+}
 
-rmSync('door', { force: true });
-createServer((socket) => {
-  const id = nextId++;
-  print(`-- BOLT -- Registered player: ${id}`);
-  joinedAt.set(id, Date.now());
-  socket.on('error', () => {}).resume();
-  socket.on('close', () => {
-    joinedAt.delete(id);
-    if (joinedAt.size === 0) endMatch();
-    print(`-- BOLT -- Unregistered player: ${id}`);
-  });
-}).listen('door', () => print('Finished populating pool'));
+const info = (challenge) =>
+  `\\challenge\\${challenge}\\hostname\\Soak\\clients\\${players.size}\\g_humanplayers\\${players.size}`;
+
+/** Each gives its reply. The ledger follows the log, so that it never claims a line that a kill cut short. */
+const PACKETS = new Map(
+  Object.entries({
+    getchallenge(name, lost) {
+      if (!players.has(name)) {
+        if (players.size >= capacity) return 'full';
+        players.set(name, { lost, counted: false });
+        if (lost !== 'join') print(`${name} joins`);
+        note(lost === 'join' ? { unlogged: name } : { visit: name });
+        timer ??= setInterval(play, 250);
+      }
+      return `welcome ${process.pid}`;
+    },
+    move: (name) => (players.has(name) ? 'snapshot' : undefined),
+    disconnect(name) {
+      const player = players.get(name);
+      if (!player) return undefined;
+      players.delete(name);
+      note({ left: name });
+      if (players.size === 0) {
+        endMatch();
+        timer = clearInterval(timer);
+      }
+      if (player.lost === 'leave') note({ unlogged: name });
+      else print(`${name} leaves`);
+      return 'bye';
+    },
+    getinfo(challenge) {
+      for (const [name, player] of challenge === 'lobbyring' ? players : []) {
+        if (!player.counted) note({ counted: name });
+        player.counted = true;
+      }
+      return `infoResponse\n${info(challenge)}`;
+    },
+    getstatus: (challenge) => `statusResponse\n${info(challenge)}\n`,
+  }),
+);
+
+const socket = createSocket('udp4', (packet, from) => {
+  const [word, ...rest] = packet.toString('latin1', 4).trim().split(' ');
+  const reply = PACKETS.get(word)?.(...rest);
+  if (reply) socket.send(Buffer.from(`\xff\xff\xff\xff${reply}`, 'latin1'), from.port, from.address);
+});
+socket.bind(port, '127.0.0.1', () => print('ready'));

@@ -1,8 +1,15 @@
-// Loaded into the soaked supervisor: on SIGURG it writes how much memory is still in use after a collection.
-import { writeFileSync } from 'node:fs';
+// Loaded into the soaked supervisor: on SIGURG it writes what is still in use after a collection.
+import { openSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+
+const leaks = [];
+
+// Sent only by --sabotage.
+process.on('SIGPWR', () => leaks.push(openSync('/dev/null'), Buffer.alloc(4 << 20)));
 
 process.on('SIGURG', () => {
   for (let pass = 0; pass < 3; pass++) globalThis.gc();
   const { heapUsed, external, rss } = process.memoryUsage();
-  writeFileSync('probe.json', JSON.stringify({ live: heapUsed + external, rss }));
+  const descriptors = readdirSync('/proc/self/fd').length;
+  writeFileSync('probe.new', JSON.stringify({ live: heapUsed + external, rss, descriptors }));
+  renameSync('probe.new', 'probe.json');
 });

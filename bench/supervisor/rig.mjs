@@ -70,3 +70,25 @@ export function cpuSeconds(pid) {
 }
 
 export const percentile = (samples, share) => samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1];
+
+function processState(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)[0];
+  } catch {
+    return 'X';
+  }
+}
+
+export const isAlive = (pid) => !'ZX'.includes(processState(pid));
+export const isPaused = (pid) => processState(pid) === 'T';
+
+export function signal(pid, name) {
+  try {
+    if (pid) process.kill(pid, name);
+  } catch {
+    // It ended just then.
+  }
+}
+
+/** A connectionless packet of Quake 3's. */
+export const outOfBand = (text) => Buffer.from(`\xff\xff\xff\xff${text}`, 'latin1');
