@@ -14,10 +14,9 @@ rmSync('dist', { recursive: true, force: true });
 
 // systemd starts this for each step of a lobby's life. One CommonJS file loads faster than many ES chunks, and a
 // command still runs only the modules that it imports.
-const { metafile } = await build({
+const commandLine = {
   ...common,
   entryPoints: ['src/cli/main.ts'],
-  outfile: 'dist/cli.cjs',
   format: 'cjs',
   // Less to parse and to hold. Names are kept, for stack traces.
   minifyWhitespace: true,
@@ -26,9 +25,16 @@ const { metafile } = await build({
   external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
   define: { 'import.meta.url': 'bundleUrl' },
   banner: { js: "'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
-  metafile: true,
-});
+};
+const { metafile } = await build({ ...commandLine, outfile: 'dist/cli.cjs', metafile: true });
 writeLicences('dist/licences.txt', metafile);
+
+// A process keeps its script's text in memory, so the two that run for weeks get one with no other command in it.
+for (const name of ['up', 'lobby']) {
+  const without = ({ path }) => (path.endsWith(`/${name}.ts`) ? undefined : { contents: '' });
+  const plugin = { name: 'one command', setup: ({ onLoad }) => onLoad({ filter: /\/cli\/commands\// }, without) };
+  await build({ ...commandLine, outfile: `dist/${name}.cjs`, plugins: [plugin] });
+}
 
 await build({
   ...common,

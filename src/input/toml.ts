@@ -37,7 +37,7 @@ export function readToml<S extends v.GenericSchema>(path: string, schema: S): v.
 /** Whether a faulty line has curly quotes in place of straight ones, or a value with none at the fault. */
 function lacksQuotes(line: string, column: number): boolean {
   const bare = line.replace(/"(?:[^"\\]|\\.)*"|'[^']*'|#.*/g, (text) => '\0'.repeat(text.length));
-  if (/[“”„‘’«»`]/.test(bare)) return true;
+  if (/[\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb`]/.test(bare)) return true;
   const value = [...bare.matchAll(/(?<=[=,]|=\s*\[)\s*([^\s\0=,[\]{}"']+)(?=[^=]*(?:,|$))/g)].findLast(
     ({ index }) => index < column,
   );

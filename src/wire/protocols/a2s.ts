@@ -1,4 +1,3 @@
-import { createHmac, randomBytes } from 'node:crypto';
 import { bytes, type Exchange, hasAt, toSample, type UdpProtocol } from '../protocol.ts';
 
 // Valve's server queries: developer.valvesoftware.com/wiki/Server_queries.
@@ -50,6 +49,8 @@ let secret: Buffer | undefined;
 
 /** Only someone who receives at an address learns its challenge, and nothing has to be remembered. */
 function challengeFor(source: string): Buffer {
+  // Loading it costs a supervisor 4 MB, which only one that answers in a game's place should pay.
+  const { createHmac, randomBytes } = process.getBuiltinModule('node:crypto');
   secret ??= randomBytes(16);
   return createHmac('sha256', secret).update(source).digest().subarray(0, 4);
 }
