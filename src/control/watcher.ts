@@ -1,8 +1,9 @@
-import { existsSync, type FSWatcher, lstatSync, readdirSync, readlinkSync, watch } from 'node:fs';
+import { existsSync, type FSWatcher, lstatSync, readdirSync, readlinkSync, statSync, watch } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { describeError, errorCode } from '../errors.ts';
+import { describeError, errorCode, orNothing } from '../errors.ts';
 
 const QUIET = 10;
+const PROMPT = 1;
 const LONGEST_BATCH = 200;
 const RETRY = 1000;
 const MOST_LINKS = 40;
@@ -11,9 +12,12 @@ const MOST_LINKS = 40;
 export interface Target {
   path: string;
   accepts(name: string): boolean;
+  /** A file here that has a body is a whole message, and need not wait for quiet. */
+  prompt?: true;
 }
 
-type Filter = Target['accepts'];
+/** How long to wait for quiet after an event for this name. False if it does not matter. */
+type Filter = (name: string) => number | false;
 
 /**
  * Says "look again" when files may have changed, never what changed. It watches every link on the way to each
@@ -49,7 +53,9 @@ export class Watcher {
     for (const [dir, accepted] of filters) {
       try {
         const heard = (_: string, name: string | null): void => {
-          if (name === null || accepted.some((accepts) => accepts(name))) this.#batch();
+          const waits =
+            name === null ? [QUIET] : accepted.map((filter) => filter(name)).filter((wait) => wait !== false);
+          if (waits.length > 0) this.#batch(Math.min(...waits));
         };
         this.#watches.push(watch(dir, heard).on('error', () => this.#batch()));
       } catch (error) {
@@ -67,7 +73,7 @@ export class Watcher {
   }
 
   /** Waits for quiet, so that a shell's truncate and write read as one change. */
-  #batch(): void {
+  #batch(quiet = QUIET): void {
     const now = performance.now();
     this.#batchEnds ??= now + LONGEST_BATCH;
     clearTimeout(this.#timer);
@@ -77,15 +83,18 @@ export class Watcher {
         this.#arm();
         this.#onNews();
       },
-      Math.max(0, Math.min(QUIET, this.#batchEnds - now)),
+      Math.max(0, Math.min(quiet, this.#batchEnds - now)),
     );
   }
 }
 
-function plan({ path, accepts }: Target, add: (dir: string, filter: Filter) => void): void {
+function plan({ path, accepts, prompt }: Target, add: (dir: string, filter: Filter) => void): void {
   const dir = trace(path, add);
   if (dir === undefined) return;
-  add(dir, (name) => accepts(name) || accepts(name.replace(/^last|(?<=.)\.lock$/, '')));
+  add(dir, (name) => {
+    if (!accepts(name) && !accepts(name.replace(/^last|(?<=.)\.lock$/, ''))) return false;
+    return prompt && !name.endsWith('.lock') && orNothing(() => statSync(join(dir, name)).size) ? PROMPT : QUIET;
+  });
   try {
     for (const entry of readdirSync(dir, { withFileTypes: true })) {
       if (entry.isSymbolicLink() && accepts(entry.name)) trace(join(dir, entry.name), add);
@@ -105,7 +114,7 @@ function trace(path: string, add: (dir: string, filter: Filter) => void): string
     const next = entry === '..' ? dirname(dir) : join(dir, entry);
     try {
       const file = lstatSync(next, { throwIfNoEntry: false });
-      if (!file?.isDirectory() || rest.length === 0) add(dir, (changed) => changed === entry);
+      if (!file?.isDirectory() || rest.length === 0) add(dir, (changed) => changed === entry && QUIET);
       if (file?.isDirectory()) {
         dir = next;
       } else if (file?.isSymbolicLink() && ++links <= MOST_LINKS) {
@@ -116,7 +125,7 @@ function trace(path: string, add: (dir: string, filter: Filter) => void): string
         return undefined;
       }
     } catch {
-      if (existsSync(dir)) add(dir, (changed) => changed === entry);
+      if (existsSync(dir)) add(dir, (changed) => changed === entry && QUIET);
       return undefined;
     }
   }

@@ -122,7 +122,7 @@ export class LobbyFiles {
     const { specdir, flagdir, statdir } = this.config;
     const visible = (name: string): boolean => !name.startsWith('.');
     const targets: Target[] = [
-      { path: specdir, accepts: visible },
+      { path: specdir, accepts: visible, prompt: true },
       { path: flagdir, accepts: visible },
       { path: specdir && join(specdir, 'flag'), accepts: visible },
       { path: specdir && join(specdir, 'peer'), accepts: (name) => PEER_NEWS.includes(name) },
