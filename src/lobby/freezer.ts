@@ -5,7 +5,7 @@ import { emptySince, isPinned } from './stop-table.ts';
 
 /** Some games work through every tick that they have missed, and would be deaf for long after a day's pause. */
 const THAW_EVERY = HOUR;
-const THAW_FOR = 5 * SECOND;
+export const THAW_FOR = 5 * SECOND;
 
 function mayBeFrozen(state: LobbyState, now: number): boolean {
   return state.rules.freeze > 0 && isIdle(state, now) && !isPinned(state, now) && state.idleSince !== null;

@@ -4,6 +4,7 @@ import { closeSync } from 'node:fs';
 import { describeError, errorCode, UserError } from '../errors.ts';
 import { type Family, type Identity, identify, isRunning, members, signalFamily, signalProcess } from './family.ts';
 import { openProcess, whenReadable } from './libc.ts';
+import { processFacts } from './proc.ts';
 
 const STRAGGLER_POLL = 50;
 const ADOPTED_POLL = 1000;
@@ -26,7 +27,7 @@ export class GameProcess {
   readonly #family: Family;
   #listener: ExitListener | undefined;
   #exit: { code: number | null; how: string } | undefined;
-  #killing = false;
+  #lastSignal: NodeJS.Signals | undefined;
   /** Those that may be stopped. Of an adopted game that is not known. */
   #paused: number[] | undefined = [];
   #stopWaiting: () => void = () => {};
@@ -80,9 +81,9 @@ export class GameProcess {
   }
 
   signal(signal: NodeJS.Signals): void {
-    this.#killing ||= signal === 'SIGKILL';
+    this.#lastSignal = signal;
     if (!this.#exit) signalProcess(-this.identity.pid, signal);
-    if (this.#exit || this.#killing) signalFamily(this.#family, signal);
+    if (this.#exit || signal === 'SIGKILL') signalFamily(this.#family, signal);
   }
 
   pause(): void {
@@ -113,6 +114,9 @@ export class GameProcess {
     this.#quiet();
     this.#exit = { code, how };
     if (!this.#listener || this.#settle(code, how)) return;
+    // Those outside its process group have not had the signal yet.
+    const outside = members(this.#family).filter((pid) => processFacts(pid)?.group !== this.identity.pid);
+    if (this.#lastSignal) for (const pid of outside) signalProcess(pid, this.#lastSignal);
     // Nothing announces the end of a process that is not our child. This lasts only as long as the stop ladder.
     const timer = setInterval(() => this.#settle(code, how), STRAGGLER_POLL);
     this.#stopWaiting = () => clearInterval(timer);
@@ -120,7 +124,8 @@ export class GameProcess {
   }
 
   #settle(code: number | null, how: string): boolean {
-    if (this.#killing ? signalFamily(this.#family, 'SIGKILL') : members(this.#family).length > 0) return false;
+    if (this.#lastSignal === 'SIGKILL' ? signalFamily(this.#family, 'SIGKILL') : members(this.#family).length > 0)
+      return false;
     this.#quiet();
     this.#listener?.ended(code, how);
     return true;

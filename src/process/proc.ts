@@ -3,6 +3,7 @@ import { orNothing } from '../errors.ts';
 
 export interface ProcessFacts {
   zombie: boolean;
+  group: number;
   session: number;
   /** CPU time, with that of the children that it has reaped. */
   ticks: number;
@@ -24,6 +25,7 @@ export function processFacts(pid: number): ProcessFacts | undefined {
   return {
     // A process whose first thread has exited shows as a zombie while its other threads run on.
     zombie: fields[0] === 'Z' && field(20) === 1,
+    group: field(5),
     session: field(6),
     ticks: field(14) + field(15) + field(16) + field(17),
     started: field(22),

@@ -78,7 +78,7 @@ export class LobbyGame {
       return undefined;
     }
     const { identity } = recording.settings;
-    const adopted = forAdoption(clockStep === 0 ? replayed : afterClockStep(replayed, clockStep, now));
+    const adopted = forAdoption(clockStep === 0 ? replayed : afterClockStep(replayed, clockStep, now), now);
     recording.followClock(clockStep, adopted.state);
     this.#token = token ?? '';
     this.#files.placement.resume(run.meter ?? null);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { forAdoption } from '../../src/lobby/adoption.ts';
 import { NO_CONTROLS, NO_PEER } from '../../src/lobby/controls.ts';
 import { nextDeadline } from '../../src/lobby/step.ts';
 import { historyAfter, NO_HISTORY, wokenAfter } from '../../src/ring/history.ts';
@@ -58,6 +59,11 @@ describe('freeze', () => {
   test('a knock thaws, and with no player it freezes again', () => {
     const lobby = frozen().send({ type: 'knock' });
     expect([did(lobby), did(lobby.wait('89s')), did(lobby.wait('1s'))]).toEqual([['thaw'], [], ['freeze']]);
+  });
+  test('an adoption leaves it thawed for long enough to finish a handshake', () => {
+    const lobby = frozen();
+    lobby.state = forAdoption(lobby.state, lobby.now).state;
+    expect([did(lobby.send({ type: 'tick' }).wait('4s')), did(lobby.wait('1s'))]).toEqual([[], ['freeze']]);
   });
   test('a stop thaws first', () => expect(did(frozen().order('forcedown'))).toEqual(['thaw', 'climb']));
   test('warm hours thaw it', () => expect(did(frozen().order('forceup').wait('1h'))).toEqual(['thaw']));

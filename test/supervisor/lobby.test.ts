@@ -81,6 +81,16 @@ describe('no process outlives its lobby', () => {
     expect(supervisor.stderr).toMatch(/sent SIGTERM.*sent SIGKILL/s);
   });
 
+  test('one in a session of its own gets SIGTERM too, and holds nothing up', async () => {
+    const { lobby, supervisor } = await running({ script: `setsid sleep 600 & echo $! >helper; ${PUPPET[2]}` });
+    lobby.order('down');
+    expect([
+      await supervisor.exit,
+      alive(read(lobby.dir, 'helper').trim()),
+      supervisor.stderr.includes('SIGKILL'),
+    ]).toEqual([4, false, false]);
+  });
+
   test('nor a grandchild of a game that exits by itself', async () => {
     const lobby = puppetLobby({ script: 'sleep 600 & echo $! >grandchild' });
     expect(await lobby.supervise(['--maxfails=0']).exit).toBe(0);
