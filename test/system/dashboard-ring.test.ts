@@ -91,12 +91,14 @@ test('64 lobbies fit a phone, with trouble first', async () => {
     lobby(index + 1, index < 20 ? { state: 'match', players: index === 19 ? 1 : 4 } : ASLEEP),
   );
   lobbies[49] = lobby(50, { ...STOPPED, state: 'failed' });
-  lobbies[6].problems = ['the disk is full'];
+  const last = { state: 'failed', at: '2030-01-01T04:00:00Z', detail: 'the disk is full' };
+  lobbies[6].jobs = [{ job: 'Tue 04:00 maintain', last }];
   const page = await visit((await dashboard(ring(...lobbies))).url);
   await heading(page, 'Join Lobby 20');
   expect((await page.locator('.tiles b').allTextContents()).slice(0, 3)).toEqual(['50', '7', '1']);
   const cards = () => page.locator('.lobby h3').allTextContents();
   expect(await cards()).toEqual(['Lobby 50', 'Lobby 7', 'Lobby 20']);
+  await page.getByText(/The job "Tue 04:00 maintain" failed at 20.*: the disk is full/).waitFor();
   expect(await fits(page, 'many')).toBeLessThan(2500);
   await page.getByRole('link', { name: 'Lobby 33: Asleep' }).click();
   await until(async () => (await cards())[0] === 'Lobby 33');

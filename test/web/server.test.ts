@@ -6,7 +6,17 @@ import { ASLEEP, ask, DETACHED, dashboard, lobby, ring, STOPPED, stream } from '
 
 const DRIFT = { kind: 'unknown-leave', symptom: 'SECRET left', count: 3, samples: ['SECRET line'] };
 const TROUBLED = {
-  ...ring(lobby(1, { players: 3, pid: 424242, problems: ['/SECRET/spec/stop'], drift: [DRIFT], later: 'SECRET' })),
+  ...ring(
+    lobby(1, {
+      players: 3,
+      pid: 424242,
+      problems: ['/SECRET/spec/stop'],
+      drift: [DRIFT],
+      who: [{ name: 'SECRET' }],
+      jobs: [{ last: { detail: 'SECRET' } }],
+      later: 'SECRET',
+    }),
+  ),
   topology: ['/SECRET/spec/peer dangles'],
   later: 'SECRET',
 };

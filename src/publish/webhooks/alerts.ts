@@ -18,10 +18,15 @@ function conditions(status: RingStatus, broken: readonly string[]): Map<string, 
     const players = full.reduce((sum, lobby) => sum + lobby.players, 0);
     found.set('ring-full', { event: 'ring-full', lobbies: full.length, players });
   }
-  for (const { lobby, name, state, waits, drift } of status.lobbies) {
+  for (const { lobby, name, state, waits, drift, jobs = [] } of status.lobbies) {
     if (state === 'failed') found.set(`lobby-failed ${lobby}`, { event: 'lobby-failed', lobby, name, waits });
     for (const { kind, symptom, count } of drift) {
       found.set(`drift ${lobby} ${kind}`, { event: 'drift', lobby, name, kind, symptom, count });
+    }
+    // Each run that fails is news. Why it failed is left out, since that holds paths and a command's output.
+    for (const { job, last } of jobs) {
+      if (last?.state !== 'failed') continue;
+      found.set(`job-failed ${lobby} ${job} ${last.due}`, { event: 'job-failed', lobby, name, job, due: last.due });
     }
   }
   return found;

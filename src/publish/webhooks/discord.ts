@@ -9,6 +9,7 @@ const COLOURS: Record<Notice['event'], number> = {
   match: 0x6d5ae6,
   'ring-full': 0x1f7ae0,
   'lobby-failed': 0xd1383d,
+  'job-failed': 0xd1383d,
   'ring-broken': 0xd1383d,
   drift: 0xd98a06,
 };
@@ -53,6 +54,11 @@ function compose(notice: Notice): { title: string; lines: string[] } {
       return {
         title: `${oneLine(notice.name)} has failed`,
         lines: [...notice.waits.map(sentence), `See \`lobbyring logs ${label(notice)}\`.`],
+      };
+    case 'job-failed':
+      return {
+        title: `${oneLine(notice.name)}: a scheduled job has failed`,
+        lines: [sentence(`${notice.job}, due at ${notice.due}`), '`lobbyring status` says why.'],
       };
     case 'ring-broken':
       return { title: `${notice.ring} cannot be run`, lines: ['`lobbyring status` says why.'] };

@@ -45,6 +45,16 @@ test('a lobby that fails at each retry is announced once, and another lobby too'
   ]);
 });
 
+test('each failed run of a job is announced once, without what it printed', () => {
+  const ran = (state, due) =>
+    lobby(1, { jobs: [{ job: 'Mon 04:00 maintain', last: { state, due, detail: '/a/path' } }] });
+  const steps = [ran('running', 'a'), ran('failed', 'a'), ran('failed', 'a'), ran('failed', 'b'), ran('done', 'c')];
+  expect(announced(...steps.map((each, now) => [now, each]))).toEqual(['', 'job-failed', '', 'job-failed', '']);
+  expect(raise({}, ring(ran('failed', 'a')), 0).news).toEqual([
+    { event: 'job-failed', lobby: 1, name: 'Lobby 1', job: 'Mon 04:00 maintain', due: 'a' },
+  ]);
+});
+
 test('drift is announced without its log lines, and a failure without its paths', () => {
   const drift = [{ kind: 'garbled', symptom: 'not JSON', count: 2, samples: ['a line'] }];
   expect(raise({}, ring(lobby(1, { ...FAILED, drift, problems: ['/a/path'] })), 0).news).toEqual([

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { loadRing } from '../../../src/config/ring.ts';
 import { webhooks } from '../../../src/config/webhook.ts';
+import { writeJobNotes } from '../../../src/control/job-notes.ts';
 import { Notifier } from '../../../src/publish/webhooks/notifier.ts';
 import { put, read, until } from '../../support/harness.ts';
 import { joins, killLine, leaves, MATCH_ENDS, matchLine, puppetRing } from '../../support/puppet.ts';
-import { duel, fileRecord, lobby, receiver, ring } from '../../web/support.ts';
+import { duel, fileRecord, lobby, receiver, ring, serving } from '../../web/support.ts';
 
 const hook = ({ url }, more = '') => `[[webhook]]\nurl = "${url}"\n${more}\n`;
 const events = ({ requests }) => requests.map(({ body }) => body.event);
@@ -87,6 +88,21 @@ test('a damaged record is named, and the next is still announced', async () => {
   look();
   await until(() => target.requests.length === 1);
   expect(logged).toEqual([`webhooks: not announced: ${torn}: not valid JSON`]);
+});
+
+test("a job's failure reaches Discord from a ring at rest", async () => {
+  const target = await receiver();
+  const { dir, lobbies } = puppetRing(1, hook(target, 'format = "discord"'));
+  await serving(dir);
+  const last = { due: 60_000, state: 'failed', at: 61_000, detail: 'tar: /a/path' };
+  writeJobNotes(join(lobbies[0].dir, 'stat'), [{ key: 'a', job: 'Thu 00:01 maintain', through: 0, next: 0, last }]);
+  await until(() => target.requests.length > 0);
+  expect(target.requests[0].body.embeds).toMatchObject([
+    {
+      title: 'Lobby 1: a scheduled job has failed',
+      description: 'Thu 00\\:01 maintain, due at <t:60>\n`lobbyring status` says why.',
+    },
+  ]);
 });
 
 test('under `up`, receivers that hang and fail delay no lobby, record or other webhook', async () => {

@@ -81,6 +81,15 @@ export function LobbyNotices({ lobby, now }: { lobby: LobbyStatus; now: number }
       {lobby.query?.state === 'not responding' && (
         <p class="notice red">The game has stopped answering queries, and may have hung.</p>
       )}
+      {lobby.jobs?.map(
+        ({ job, last }, index) =>
+          last?.state === 'failed' && (
+            <p key={index} class="notice red">
+              <b>The job "{job}" failed</b> at {withLocalTimes(last.at, now)}
+              {last.detail && `: ${withLocalTimes(last.detail, now)}`}
+            </p>
+          ),
+      )}
       {lobby.problems.map((problem) => (
         <p key={problem} class="notice red">
           {problem}

@@ -6,6 +6,7 @@ const TROUBLES: [words: string, holds: (lobby: LobbyStatus) => boolean][] = [
   ['has failed', ({ state }) => state === 'failed'],
   ['is not responding', ({ query }) => query?.state === 'not responding'],
   ['has crashed', ({ crash }) => crash !== null],
+  ['has a failed job', ({ jobs = [] }) => jobs.some(({ last }) => last?.state === 'failed')],
   ['has a problem', ({ problems }) => problems.length > 0],
   ['has log drift', ({ drift }) => drift.length > 0],
   ['is unsupervised', ({ state }) => state === 'detached'],
