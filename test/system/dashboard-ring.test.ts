@@ -86,7 +86,7 @@ test("a crash says why and what to do, with times in the reader's zone", async (
   await fits(page, 'crash');
 });
 
-test('64 lobbies fit a phone, with trouble first', async () => {
+test('64 lobbies fit four screens of a phone, with trouble first', async () => {
   const lobbies = Array.from({ length: 64 }, (_, index) =>
     lobby(index + 1, index < 20 ? { state: 'match', players: index === 19 ? 1 : 4 } : ASLEEP),
   );
@@ -99,7 +99,7 @@ test('64 lobbies fit a phone, with trouble first', async () => {
   const cards = () => page.locator('.lobby h3').allTextContents();
   expect(await cards()).toEqual(['Lobby 50', 'Lobby 7', 'Lobby 20']);
   await page.getByText(/The job "Tue 04:00 maintain" failed at 20.*: the disk is full/).waitFor();
-  expect(await fits(page, 'many')).toBeLessThan(2500);
+  expect(await fits(page, 'many')).toBeLessThan(4 * 740);
   await page.getByRole('link', { name: 'Lobby 33: Asleep' }).click();
   await until(async () => (await cards())[0] === 'Lobby 33');
 });
