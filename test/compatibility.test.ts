@@ -1,4 +1,5 @@
-// What version 1.0.0 stored. Both rings were killed with their games in lobby 1's second match, which is only in the journal.
+// What releases stored: 1.0 in state-1, and 1.1 in state-2. Each ring was killed with its game in lobby 1's second
+// match, which is only in the journal.
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
@@ -11,9 +12,9 @@ import { lobbyAt } from './support/puppet.ts';
 
 const WRITTEN = Date.parse('2026-12-25T20:57:05Z');
 
-function restore(game) {
+function restore(game, fixture = 'state-1') {
   const dir = scratch();
-  cpSync(join(ROOT, 'test/fixtures/state-1', game), dir, { recursive: true, verbatimSymlinks: true });
+  cpSync(join(ROOT, 'test/fixtures', fixture, game), dir, { recursive: true, verbatimSymlinks: true });
   return dir;
 }
 
@@ -64,4 +65,25 @@ test.each([
   const query = 'SELECT shooter FROM kills ORDER BY ALL';
   const { stdout } = await run(['matches', 'sql', query, '--json'], { cwd: dir, env: { XDG_CACHE_HOME: scratch() } });
   expect(JSON.parse(stdout).flatMap(Object.values)).toEqual([rival, 'Otter', 'Otter'].sort());
+});
+
+test("a host's orders, visits and journal open whole, in another directory", async () => {
+  const cwd = restore('', 'state-2');
+  const json = async (...args) => JSON.parse((await run([...args, '--json'], { cwd })).stdout);
+  const log = join(cwd, 'arena/state/1/log');
+  const up = start(['up'], { cwd, env: { TZ: 'UTC' } });
+  await lobbyAt(join(cwd, 'arena/state/1')).idle();
+  const record = await until(() => readFileSync(join(log, '2024-01-01T20_30_00Z-match.json.gz')));
+  expect(JSON.parse(gunzipSync(record))).toMatchObject({ partial: true, killData: [{ shooterName: 'Heron' }] });
+  expect((await json('status')).rings[0].lobbies[2]).toMatchObject({
+    state: 'down',
+    waits: ['held down', 'start is set for 2100-01-01T00:00:00Z'],
+    jobs: [{ job: 'Mon 04:00 send' }],
+  });
+  const visits = await json('who', '--since', '2026-12-26T00:00Z');
+  expect(visits.map(({ name, left }) => [name, left !== null])).toEqual(
+    ['Otter', 'Heron', 'Wren'].map((name) => [name, true]),
+  );
+  up.child.kill('SIGTERM');
+  expect(await up.exit).toBe(0);
 });
