@@ -1,4 +1,5 @@
 import { HOUR, SECOND } from '../text/duration.ts';
+import { owesAnswer } from './inquiry.ts';
 import { isIdle } from './presence.ts';
 import { type Effect, type LobbyState, type Run, runOf, withRun } from './state.ts';
 import { emptySince, isPinned } from './stop-table.ts';
@@ -11,8 +12,10 @@ function mayBeFrozen(state: LobbyState, now: number): boolean {
   return state.rules.freeze > 0 && isIdle(state, now) && !isPinned(state, now) && state.idleSince !== null;
 }
 
-export function freezeTime(state: LobbyState, { freezer }: Run, now: number): number | undefined {
-  if (freezer.name !== 'thawed' || !mayBeFrozen(state, now)) return undefined;
+/** Never while the game may be hung: frozen, it would be answered for, and pass for healthy. */
+export function freezeTime(state: LobbyState, run: Run, now: number): number | undefined {
+  const { freezer } = run;
+  if (freezer.name !== 'thawed' || owesAnswer(run) || !mayBeFrozen(state, now)) return undefined;
   return Math.max(emptySince(state) + state.rules.freeze, freezer.until);
 }
 
@@ -21,11 +24,8 @@ export function thawTime({ freezer }: Run): number | undefined {
 }
 
 export function freeze(state: LobbyState, now: number, effects: Effect[]): LobbyState {
-  const run = runOf(state);
-  if (!run) return state;
   effects.push({ type: 'freeze' });
-  // A frozen game is not hung.
-  return withRun(state, { freezer: { name: 'frozen', since: now }, inquiry: { ...run.inquiry, silence: null } });
+  return withRun(state, { freezer: { name: 'frozen', since: now } });
 }
 
 /** Resumes the game if it is frozen, and keeps it so at least `until` then. */

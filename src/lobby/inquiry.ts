@@ -8,9 +8,16 @@ export const ANSWER_WITHIN = 2 * SECOND;
 /** One lost packet, or one reply from the middle of a map change, proves nothing. */
 const TWICE = 2;
 const QUICKEST = 100;
+/** With `queryinterval` off, a lobby that only a reply can show to be empty is still asked this often. */
+const SLOWEST = 30 * SECOND;
 
 function withInquiry(state: LobbyState, run: Run, change: Partial<Inquiry>): LobbyState {
   return withRun(state, { inquiry: { ...run.inquiry, ...change } });
+}
+
+/** It has answered before, but not the last question. */
+export function owesAnswer({ inquiry }: Run): boolean {
+  return inquiry.answered && inquiry.misses > 0;
 }
 
 /** It has answered before, and has since been silent to questions and in its log. */
@@ -20,18 +27,20 @@ export function isSilent({ inquiry }: Run): boolean {
 
 /** Whether a question could tell anything new. Otherwise an idle lobby has no wake-ups. */
 function hasMoreToLearn(state: LobbyState, run: Run, now: number): boolean {
-  const { logsPlayers, hangtimeout } = state.rules;
-  return presence(state, now) !== 'empty' || !logsPlayers || hangtimeout > 0 || isSilent(run);
+  const { logsPlayers, hangtimeout, freeze } = state.rules;
+  const inDoubt = isSilent(run) || (freeze > 0 && owesAnswer(run));
+  return presence(state, now) !== 'empty' || !logsPlayers || hangtimeout > 0 || inDoubt;
 }
 
 /** When to ask next, apart from the question before a stop. */
 export function nextQuestion(state: LobbyState, run: Run, now: number): number | undefined {
-  const { query, queryinterval, hangtimeout, logsReady } = state.rules;
-  const { open, askedAt, answered, misses, streak } = run.inquiry;
+  const { query, queryinterval, hangtimeout, logsReady, logsPlayers } = state.rules;
+  const { open, askedAt, answered, humans, misses, streak } = run.inquiry;
   if (query === null || open || run.freezer.name === 'frozen') return undefined;
-  const interval = Math.max(QUICKEST, Math.min(queryinterval || Infinity, hangtimeout || Infinity));
+  const usual = queryinterval || (!logsPlayers || (humans ?? 0) > loggedHumans(run) ? SLOWEST : Infinity);
+  const interval = Math.max(QUICKEST, Math.min(usual, hangtimeout || Infinity));
   // Only an answer can make it ready, so it is asked eagerly at first, and less so the longer it takes.
-  if (!answered && (run.readyAt === null ? !logsReady : !state.rules.logsPlayers)) {
+  if (!answered && (run.readyAt === null ? !logsReady : !logsPlayers)) {
     const last = askedAt ?? run.since;
     return last + Math.min(interval, Math.max(QUICKEST, (last - run.since) / 4));
   }
@@ -40,7 +49,7 @@ export function nextQuestion(state: LobbyState, run: Run, now: number): number |
   if (askedAt === null || askedAt < run.readyAt) return run.readyAt;
   if (!hasMoreToLearn(state, run, now)) return undefined;
   // A lost answer is soon made up for. So is a first count above the log's: some games update theirs a moment late.
-  const doubtful = (answered && misses === 1) || (streak === 1 && state.rules.logsPlayers);
+  const doubtful = misses === 0 ? streak === 1 && logsPlayers : misses === 1 && answered;
   return askedAt + (doubtful ? Math.min(interval, ANSWER_WITHIN) : interval);
 }
 
@@ -75,7 +84,12 @@ export function takeReply(state: LobbyState, run: Run, reply: Reply, now: number
   const stale = run.inquiry.open?.moves !== run.moves;
   const alive = { ...run.inquiry, open: null, answered: true, misses: 0, silence: null };
   const ready = (next: LobbyState): LobbyState => (logsReady ? next : becomeReady(next, now));
-  if (stale || reply.humans === null) return ready(withRun(state, { inquiry: alive }));
+  if (stale) return ready(withRun(state, { inquiry: alive }));
+  if (reply.humans === null) {
+    // A game that gives no count for zero could never take back its last. So that becomes a bound, and then lapses.
+    const humans = alive.humans && !alive.atMost ? alive.humans : null;
+    return ready(recount(state, { ...run, inquiry: { ...alive, humans, atMost: true, streak: 0 } }, now, effects));
+  }
 
   // Where nothing else counts, a bound is the best count there is.
   const atMost = reply.atMost === true && logsPlayers;

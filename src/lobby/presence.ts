@@ -25,7 +25,10 @@ export function isArriving(run: Run, now: number): boolean {
 /** Why a lobby in which no human is counted may have one all the same. */
 export function doubt(state: LobbyState, run: Run, now: number): 'connected' | 'uncounted' | 'unsure' | undefined {
   if (run.inquiry.humans) return 'connected';
-  if (!state.rules.logsPlayers && run.inquiry.humans === null) return 'uncounted';
+  const { logsReady, logsPlayers } = state.rules;
+  // Its log says that it takes no players yet. Otherwise a boot that hangs would outlast the ready timeout.
+  const boots = logsReady && run.readyAt === null;
+  if (!logsPlayers && !boots && run.inquiry.humans === null) return 'uncounted';
   return run.unsureUntil > now ? 'unsure' : undefined;
 }
 

@@ -3,7 +3,7 @@ import { formatTime } from '../text/time.ts';
 import type { Cause } from './causes.ts';
 import { earliest, isSet, nextOrderTime } from './controls.ts';
 import { withDrift } from './drift.ts';
-import { freeze, freezeTime, thaw, thawIfDue, thawTime } from './freezer.ts';
+import { freeze, freezeTime, THAW_FOR, thaw, thawIfDue, thawTime } from './freezer.ts';
 import { ANSWER_WITHIN, ask, hearOutput, missReply, nextQuestion, takeReply } from './inquiry.ts';
 import { observe, restartClock, withArrival } from './observe.ts';
 import { humans, presence, SILENT_MATCH_LASTS } from './presence.ts';
@@ -77,7 +77,7 @@ function apply(state: LobbyState, event: StepEvent, now: number, effects: Effect
         ? takeReply(state, phase.run, event.reply, now, effects)
         : missReply(state, phase.run, now, effects);
     case 'knock':
-      return withArrival(state, null, now);
+      return thaw(withArrival(state, null, now), now + THAW_FOR, effects);
     case 'needed':
       return thaw(state, now + state.rules.freeze, effects);
     case 'not-frozen':

@@ -24,6 +24,14 @@ describe('before a stop', () => {
     const lobby = asked().order('restart');
     expect([lobby.wait('1999ms').phase, lobby.wait('1ms').phase]).toEqual(['running', 'stopping']);
   });
+  test('a count lapses once the game has twice answered with none', () => {
+    const lobby = asked().join().order('restart').leave().reply(1).wait('2s').reply(null);
+    expect([lobby.phase, lobby.wait('30s').reply(null).code]).toEqual(['running', 6]);
+  });
+  test('a count that holds it is asked for again, even with no queryinterval', () => {
+    const lobby = asked({ queryinterval: 0 }).order('restart').reply(1).wait('2s').reply(1);
+    expect(lobby.wait('30s').reply(0).code).toBe(6);
+  });
   test('one lost answer does not forget a player', () => {
     const lobby = asked().order('restart').reply(1).wait('2s').reply(1).wait('32s');
     expect([lobby.phase, lobby.reply(1).wait('29s').phase]).toEqual(['running', 'running']);
@@ -90,6 +98,9 @@ describe('a hang', () => {
     expect([lobby.phase, lobby.wait('4s').state.phase.cause]).toEqual(['running', 'hung']);
     expect(lobby.end(null).state.crashes).toBe(1);
   });
+  test('is asked about no more often for having come after a disagreement', () => {
+    expect(questions(asked().order('stop').wait('5m').reply(1).wait('10m'))).toBeLessThan(25);
+  });
   test('is no hang while the game prints', () => {
     const lobby = asked({ hangtimeout: 60_000 });
     for (let turn = 0; turn < 20; turn++) lobby.wait('50s').log();
@@ -100,6 +111,14 @@ describe('a hang', () => {
       state: 'idle',
       query: { state: 'never answered' },
     });
+  });
+});
+
+describe('a game that logs only that it is ready, and never does', () => {
+  const stuck = () => simulate({ ...RULES, logsPlayers: false }, { ready: false }).spawn();
+  test('is respawned at the ready timeout', () => expect(stuck().wait('3m2s').state.phase.cause).toBe('not-ready'));
+  test('is left to a player whom it answers with', () => {
+    expect(stuck().wait('3m').reply(1).report).toMatchObject({ state: 'occupied', ready: true });
   });
 });
 

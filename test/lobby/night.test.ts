@@ -77,6 +77,17 @@ describe('freeze', () => {
     const lobby = frozen().send({ type: 'not-frozen' }).wait('3h');
     expect([did(lobby), lobby.report.state]).toEqual([[], 'idle']);
   });
+  test('a knock thaws a game that gives arrivals no time', () => {
+    expect(did(frozen({ arrival: 0 }).send({ type: 'knock' }))).toEqual(['thaw']);
+  });
+  test('a game that has stopped answering is not frozen, which would hide its hang', () => {
+    const lobby = simulate({ freeze: 10_000, query: 'any', hangtimeout: 120_000 }).reply(0).wait('2m15s');
+    expect([did(lobby).includes('freeze'), lobby.state.phase.cause]).toEqual([false, 'hung']);
+  });
+  test('one that answers again is', () => {
+    const lobby = simulate({ freeze: 60_000, query: 'any' }).reply(0).wait('62s');
+    expect([lobby.report.state, lobby.reply(0).report.state]).toEqual(['idle', 'frozen']);
+  });
   test('a frozen game is not asked, and not hung', () => {
     const lobby = simulate({ freeze: 1000, query: 'any', hangtimeout: 5000 }).reply(0).wait('1s').reply(0).wait('10m');
     expect([did(lobby), nextDeadline(lobby.state, lobby.now) - lobby.now]).toEqual([

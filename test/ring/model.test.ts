@@ -65,7 +65,7 @@ describe('the check fails when a rule is removed', () => {
     ['two replies clear a ghost', [/streak <= -TWICE/, 'false'], ASKED_TO_SLEEP, /does not shrink/],
     ['a knock is a reason to start', [/waking\?\.knocked/, 'false'], WAKING, /promise 7/],
     ['a knock counts as someone arriving', [/return \{\s*patience:[^}]*\}/, 'return null'], WAKING, /promise 7/],
-    ['a knock thaws', [/(case "knock":\s*return) withArrival\(.*\)/, '$1 state'], FREEZING, /promise 7/],
+    ['a knock thaws', [/(case "knock":\s*return) thaw\(.*\)/, '$1 state'], FREEZING, /promise 7/],
     ['a lobby that slept stays asleep', [/waking\?\.sleeps/, 'false'], SLEEPING, /for ever|does not shrink/],
     ['peer/full is a reason to start', [/if \(controls.peer.full\) return "peer\/full";/, ''], { size: 2 }, NO_SEAT],
     ['flag/up is a reason to start', [/\? "flag\/up" :/, '? void 0 :'], { size: 1 }, NO_SEAT],
