@@ -103,7 +103,9 @@ function protocolOf({ get, ports }: AmpSource): Template['speaks'] {
   if (steamPort || /srcds|hlds|svends/.test(get('App.ExecutableLinux') + get('App.ExecutableWin'))) return 'a2s';
   if (/^QuakeRCON$/i.test(get('App.AdminMethod'))) return 'quake3';
   if (ports[0]?.Port === '19132') return 'bedrock';
-  return ports.length > 0 && ports.every(({ Protocol }) => Protocol === 'TCP') ? 'tcp' : undefined;
+  // Any other UDP port may carry the play, once a client has signed in by TCP and hung up.
+  const played = ports.filter(({ Ref }) => !/^LAN[A-Z]/.test(Ref));
+  return played.length > 0 && played.every(({ Protocol }) => Protocol === 'TCP') ? 'tcp' : undefined;
 }
 
 /** The stages that AMP would run on Linux with every setting at its default. */

@@ -58,7 +58,7 @@ export async function chooseWitness(template: Template, choices: Choices): Promi
     throw new UserError(
       `it cannot count the players of ${quote(template.title)}, and a lobby that looks empty gets stopped. Nothing was written.\n` +
         `Say how to ask the game: --query ${COUNTING.join(', ')} or gamedig:TYPE. Try a2s for a game on Steam, and tcp if players connect by TCP.\n` +
-        'While a game gives no answer, it is not taken to be empty.',
+        'While a game gives no answer, it is not taken to be empty. If it answers nothing, import it with --query a2s, and replace [query] in profile.toml by rules for its join and leave lines.',
     );
   }
 

@@ -226,3 +226,19 @@ test('the command writes two files, and never over another', async () => {
   });
   expect(readdirSync(cwd).sort()).toEqual(['lobbyring.toml', 'profile.toml']);
 });
+
+test('connections are counted only where no UDP port could carry the play', async () => {
+  const withPorts = (other) =>
+    imported(
+      edited(
+        'canals.kvp',
+        ['STDIO', 'TailLogFile'],
+        [
+          /App.Ports=.*/,
+          `App.Ports=[{"Ref":"GamePort","Port":4100,"Protocol":"TCP"},{"Ref":"${other}","Port":4102,"Protocol":"UDP"}]`,
+        ],
+      ),
+    );
+  expect((await withPorts('LANPort')).game.query).toMatchObject({ protocol: 'tcp', offset: 0 });
+  await expect(withPorts('StatusPort')).rejects.toThrow('cannot count the players');
+});
