@@ -4,10 +4,10 @@ import { type Game, PACKET_PROTOCOLS } from '../games/game.ts';
 import { isProfilePath } from '../games/load.ts';
 
 export const EVIDENCE: Record<Game['evidence'], string> = {
-  server: 'Its patterns are proven on a running server with real clients.',
-  log: 'Its patterns are proven on a saved log, and were never run against a server.',
-  reported: 'Its patterns come from reported line shapes, and were never run against a server.',
-  untested: 'Check its patterns with "lobbyring replay".',
+  server: 'Support for this game was tested on a running server with real clients.',
+  log: 'Support for this game was tested on saved logs, and never run against a server.',
+  reported: 'Support for this game rests on log lines that others have quoted, and was never run against a server.',
+  untested: 'This profile is untested: try it on a real log with "lobbyring replay".',
 };
 
 export const WAKE_LIMITS = [
@@ -50,7 +50,7 @@ export function starterConfig(
     [`# A ring of ${game.title} servers. ${EVIDENCE[game.evidence]}`, `game = ${text(reference)}`],
     [
       ...comments(notes),
-      '# Each lobby fills in {name}, {port}, {capacity}, {lobby}, {password} and {dir}. No shell is involved.',
+      '# Each lobby fills in {name}, {port}, {capacity}, {lobby}, {password} and {dir}. Each item is one argument, as it stands.',
       commandLine(game, program),
       ...(variables.length > 0 ? [`env = { ${variables.join(', ')} }`] : []),
     ],
@@ -87,7 +87,7 @@ function ringRows({ init, capacity, rcon }: Game, port: number, name: string): R
     [`capacity = ${capacity}`, 'players that fill a lobby, and so start the next'],
     port > 0 && [`port = ${port}`, `lobby 1's; each further lobby's is ${portstep} higher`],
     portstep > 1 && [`portstep = ${portstep}`, 'the ports that one lobby uses'],
-    ['dir = "state"', 'controls, stat files, logs and records; relative to this file'],
+    ['dir = "state"', 'where lobbyring keeps its state, logs and records; relative to this file'],
     workdir !== undefined && [`workdir = ${text(workdir)}`, 'where the game writes its own files'],
     rcon !== undefined && [
       `rconpassword = "${randomBytes(12).toString('hex')}"`,

@@ -3,7 +3,7 @@ import type { NamedRing } from '../config/host.ts';
 import { inspectRing } from '../control/links.ts';
 import { clearStats, currentStats } from '../control/stats.ts';
 import { describeError } from '../errors.ts';
-import { passwordWarnings, portProblems, programFault, withTablesChecked } from '../host/check.ts';
+import { passwordWarnings, portProblems, programFaults, withTablesChecked } from '../host/check.ts';
 import type { Host } from '../host/find.ts';
 import { labelOf } from '../host/lobbies.ts';
 import { asOwnerOf } from '../process/owner.ts';
@@ -46,29 +46,34 @@ export async function examine(given: Host): Promise<Examination> {
   ];
   return {
     host,
-    rings: await Promise.all(host.rings.map((ring) => examineRing(ring, (id) => labelOf(host, ring, id)))),
+    rings: await Promise.all(
+      host.rings.map((ring) => examineRing(ring, Boolean(host.runner), (id) => labelOf(host, ring, id))),
+    ),
     findings: [...faults.map((message) => ({ message })), ...units],
     warnings: passwordWarnings(host),
     notes: [],
   };
 }
 
-async function examineRing(ring: NamedRing, label: Label): Promise<RingExamination> {
+async function examineRing(ring: NamedRing, hasRunner: boolean, label: Label): Promise<RingExamination> {
   const status = readRingStatus(ring);
   const hasRun = existsSync(ring.dir);
   const troubles = status.lobbies.flatMap(({ lobby, state, waits, problems }) =>
     [...(state === 'failed' ? waits.slice(0, 1) : []), ...problems].map((note) => `lobby ${label(lobby)}: ${note}`),
   );
+  const unrunnable = programFaults(ring);
+  // A supervisor that is there already may have another PATH, or another user's rights. `up` from here would have ours.
+  const supervised = hasRunner || status.lobbies.some(({ supervised }) => supervised);
   return {
     ring,
     label,
     status,
-    findings: [...(hasRun ? ringFindings(ring, status, label) : []), ...(await queryFindings(ring))],
-    // No fault, since the supervisor may have another PATH.
-    warnings: [
-      ...new Set(ring.lobbies.flatMap((lobby) => programFault(lobby) ?? [])),
-      ...bootWarnings(ring, status, label),
+    findings: [
+      ...(supervised ? [] : unrunnable.map((message) => ({ message }))),
+      ...(hasRun ? ringFindings(ring, status, label) : []),
+      ...(await queryFindings(ring)),
     ],
+    warnings: [...(supervised ? unrunnable : []), ...bootWarnings(ring, status, label)],
     notes: [
       ...(hasRun ? troubles : [`this ring has not run yet: there is no ${ring.dir}`]),
       ...witnessNotes(ring, status, label),

@@ -34,12 +34,14 @@ export function formatReport(examination: Examination, treated: Treated[], fixin
   });
   const mended = treated.filter(({ message }) => !findings.some((each) => each.message === message));
   const advice = !fixing && findings.some(({ mend }) => mend) ? ' "lobbyring doctor --fix" mends the ring.' : '';
+  const warnings = [examination, ...rings].flatMap((each) => each.warnings).length;
+  const warned = warnings > 0 ? ` ${plural(warnings, 'warning')}.` : '';
   const sections = [
     host.lone ? [] : [LEGEND],
     ...ringSections,
     [...mended.map(({ message }) => `mended: ${message}`), ...linesOf(examination)],
     [
-      findings.length === 0 ? 'No faults.' : `${plural(findings.length, 'fault')}.${advice}`,
+      `${findings.length === 0 ? 'No faults' : plural(findings.length, 'fault')}.${warned}${advice}`,
       ...(hasDrift(examination)
         ? ['The game\'s log no longer fits its profile. Try the log with "lobbyring replay".']
         : []),

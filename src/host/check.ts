@@ -7,7 +7,7 @@ import { isWithin } from '../directories.ts';
 import { UserError } from '../errors.ts';
 import { fill } from '../input/placeholders.ts';
 import { findExecutable } from '../process/executable.ts';
-import { allLobbies } from './lobbies.ts';
+import { allLobbies, isDetached } from './lobbies.ts';
 import { collisions } from './ports.ts';
 
 const MOST_SHOWN = 10;
@@ -54,17 +54,39 @@ export async function portProblems(host: HostConfig): Promise<{ faults: string[]
   return { faults: messages(true), warnings: messages(false) };
 }
 
+/**
+ * A starter's `sh -c SCRIPT sh SERVER ...` goes on to run SERVER. An operator's own script may look for it anywhere, so
+ * only the starter's is seen through.
+ */
+function serverBehindScript({ exe, game }: MemberConfig): string | undefined {
+  const isStarters = exe[1] === '-c' && exe[2]?.includes('exec "$@"') && exe[2] === game.init.command[2];
+  return isStarters ? exe[4] : undefined;
+}
+
 /** Why a lobby's game could not be started. It makes no directory, and trusts `prepare` to install what is missing. */
 export function programFault(lobby: MemberConfig): string | undefined {
   const { exe, cwd, env, game, ring, prepare } = withPlaceholders(lobby, 'on start');
   if (!isWithin(cwd, dirname(ring.dir)) && !existsSync(`${cwd}/`)) return `workdir ${cwd} is not a directory`;
   try {
-    if (prepare.length === 0) findExecutable(exe[0] ?? game.launch?.find(cwd) ?? '', cwd, env.PATH ?? process.env.PATH);
+    if (prepare.length > 0) return undefined;
+    const program = serverBehindScript(lobby) ?? exe[0] ?? game.launch?.find(cwd) ?? '';
+    findExecutable(program, cwd, env.PATH ?? process.env.PATH);
     return undefined;
   } catch (error) {
     if (error instanceof UserError) return error.message;
     throw error;
   }
+}
+
+/** Each once, however many lobbies have it. */
+export const programFaults = ({ lobbies }: RingConfig): string[] => [
+  ...new Set(lobbies.flatMap((lobby) => programFault(lobby) ?? [])),
+];
+
+/** A lobby's supervisor checks only the first word of its command. A game that still runs has to be looked after. */
+export function refuseMissingServer({ lobbies }: RingConfig): void {
+  const fault = lobbies.filter(serverBehindScript).map(programFault).find(Boolean);
+  if (fault && !lobbies.some(isDetached)) throw new UserError(fault);
 }
 
 /** A password that reaches the game by no way at all leaves the lobby open to anyone. */

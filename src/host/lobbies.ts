@@ -1,6 +1,7 @@
 import type { HostConfig, NamedRing } from '../config/host.ts';
 import type { MemberConfig } from '../config/lobby.ts';
-import { UserError } from '../errors.ts';
+import { orNothing, UserError } from '../errors.ts';
+import { readLobbyStatus } from '../status/read.ts';
 import { quote } from '../text/terminal.ts';
 
 export interface HostLobby {
@@ -19,6 +20,10 @@ export function allLobbies(host: HostConfig, rings = host.rings): HostLobby[] {
     ring.lobbies.map((lobby) => ({ label: labelOf(host, ring, lobby.ring.id), ring, lobby })),
   );
 }
+
+/** Its game runs with no supervisor. */
+export const isDetached = (lobby: MemberConfig): boolean =>
+  orNothing(() => readLobbyStatus(lobby).state) === 'detached';
 
 export function findRing(host: HostConfig, name: string): NamedRing {
   const found = host.rings.find((ring) => ring.name === name);

@@ -61,7 +61,7 @@ export function collisions(host: HostConfig, dashboard?: number): Collision[] {
     portsOfLobby(ring, lobby).map((use) => ({ ...use, user: `lobby ${label}`, ring, lobby })),
   );
   const web = dashboard ? [{ port: dashboard, transport: 'tcp', purpose: '', user: 'the dashboard' } as const] : [];
-  const seen = new Map<number, (PortUse & { user: string; ring?: unknown })[]>([[dashboard ?? 0, web]]);
+  const seen = new Map<number, (PortUse & { user: string; ring?: RingConfig })[]>([[dashboard ?? 0, web]]);
   return uses.flatMap((use) => {
     const earlier = seen.get(use.port) ?? [];
     seen.set(use.port, [...earlier, use]);
@@ -70,7 +70,8 @@ export function collisions(host: HostConfig, dashboard?: number): Collision[] {
     const withinRing = other.ring === use.ring;
     const span = portsOfLobby(use.ring, use.lobby).map(({ port }) => port);
     const fix = withinRing ? `set portstep = ${Math.max(...span) - Math.min(...span) + 1}` : 'change "port"';
-    const message = `port ${use.port} is wanted by ${other.user}${other.purpose} and by ${use.user}${use.purpose}; ${fix} in ${use.ring.path}`;
+    const files = withinRing || !other.ring ? use.ring.path : `${use.ring.path} or ${other.ring.path}`;
+    const message = `port ${use.port} is wanted by ${other.user}${other.purpose} and by ${use.user}${use.purpose}; ${fix} in ${files}`;
     return [{ message, withinRing }];
   });
 }

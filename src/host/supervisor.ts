@@ -4,10 +4,13 @@ import { type HostConfig, loadHost, type NamedRing } from '../config/host.ts';
 import type { MemberConfig } from '../config/lobby.ts';
 import { describeError, orNothing, UserError } from '../errors.ts';
 import { identify } from '../process/family.ts';
+import { expireRemovedVisits } from '../records/removed-visits.ts';
 import { readLobbyStatus } from '../status/read.ts';
 import { STATES } from '../status/states.ts';
+import { Alarm } from '../supervisor/alarm.ts';
 import type { LobbyNews, Supervisor } from '../supervisor/events.ts';
 import { type RingSupervisor, runRing } from '../supervisor/ring.ts';
+import { refuseMissingServer } from './check.ts';
 import { inheritance } from './inherit.ts';
 import { allLobbies, labelOf } from './lobbies.ts';
 import { applyChange, describeChange, readmitLobby } from './plan.ts';
@@ -34,6 +37,7 @@ export class HostSupervisor implements Supervisor {
   /** By state directory. A ring that has been removed stays until its last game has stopped. */
   readonly #rings = new Map<string, { name: string; supervisor: RingSupervisor }>();
   #jobs: ({ close(): void } | undefined)[] = [];
+  readonly #expiry = new Alarm(() => this.#expireVisits());
   #host: HostConfig;
   #leaving: NamedRing[] = [];
   #ending: 'signal' | 'detach' | undefined;
@@ -127,13 +131,18 @@ export class HostSupervisor implements Supervisor {
   }
 
   async #begin(): Promise<void> {
-    const given = this.#host;
-    const { leaving, outdated } = inheritance(given);
-    const broken = [...given.broken];
+    const { leaving, outdated, stranded } = inheritance(this.#host);
+    const given = { ...this.#host, rings: [...this.#host.rings, ...stranded] };
+    const broken = given.broken.filter(({ name }) => !stranded.some((ring) => ring.name === name));
+    for (const { name, fault } of given.broken.filter((ring) => !broken.includes(ring))) {
+      for (const line of fault.split('\n')) this.#say(`warning: ${line}`, name);
+      this.#say('its games still run, so it goes by its last config until that is mended and reloaded', name);
+    }
     const wanted = [...given.rings, ...leaving.map((ring) => ({ ...ring, lobbies: [] }))];
     for (const ring of wanted.filter(({ dir }, index) => wanted.findIndex((each) => each.dir === dir) === index)) {
       const extra = leaving.filter(({ dir }) => dir === ring.dir);
       try {
+        refuseMissingServer(ring);
         await this.#startRing(
           ring,
           extra.flatMap(({ lobbies }) => lobbies),
@@ -162,16 +171,25 @@ export class HostSupervisor implements Supervisor {
     await this.#startJobs();
   }
 
-  /** In place of the earlier runners. A job in progress is taken up from its files. */
+  /** Starts all that happens at set times, in place of the earlier runners. A job in progress is taken up from its files. */
   async #startJobs(): Promise<void> {
     this.#closeJobs();
+    this.#expireVisits();
     for (const ring of this.#host.rings) {
       const say = (id: number, message: string): void => this.#say(message, `lobby ${labelOf(this.#host, ring, id)}`);
       this.#jobs.push(await startJobs(ring, say));
     }
   }
 
+  #expireVisits(): void {
+    const due = this.#host.rings.flatMap(
+      (ring) => expireRemovedVisits(ring, Date.now(), (problem) => this.#say(`problem: ${problem}`)) ?? [],
+    );
+    this.#expiry.set(due.length > 0 ? Math.min(...due) : undefined);
+  }
+
   #closeJobs(): void {
+    this.#expiry.set(undefined);
     for (const jobs of this.#jobs.splice(0)) jobs?.close();
   }
 

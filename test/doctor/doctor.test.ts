@@ -89,3 +89,12 @@ test('a lobby with a password does not split the ring', async () => {
   repairRing(loadRing(join(ring.dir, 'lobbyring.toml')));
   expect(await ring.command('doctor')).toMatchObject({ code: 0, stdout: expect.stringContaining('No faults.') });
 });
+
+test.each([
+  ['command = ["./absent"]', /fault: cannot run \S+absent/],
+  ['command = ["true"]\nworkdir = "absent"', /fault: workdir \S+absent is not a directory/],
+])('what up would refuse is a fault: %j', async (text, fault) => {
+  const ring = puppetRing(1);
+  put(join(ring.dir, 'lobbyring.toml'), `game = "ddnet"\n${text}`);
+  expect(await ring.command('doctor')).toMatchObject({ code: 1, stdout: expect.stringMatching(fault) });
+});

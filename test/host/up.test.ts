@@ -239,3 +239,47 @@ test('status explains a crash in local time, and warns of a lobby that is open b
   const warning = 'warning: lobby b/1: its password is set but used nowhere';
   for (const said of [text, up.stderr, (await host.command('doctor')).stdout]) expect(said).toContain(warning);
 });
+
+test('a ring that got a typo while its game had no supervisor is taken over with its last config', async () => {
+  const host = puppetHost({ a: ringText(), b: ringText() });
+  const b = host.lobby('b/1');
+  host.up();
+  const [, pid] = await Promise.all([host.lobby('a/1').idle(), b.idle()]);
+  expect((await host.command('detach')).code).toBe(0);
+  host.write('b', ringText(1, 'nmae = "New"'));
+  const up = host.up();
+  await until(() => /b: warning: .*nmae: unknown key.*last config.*b: running a ring/s.test(up.stderr));
+  b.say(joins(1001));
+  await b.players(1);
+  const status = await host.command('status', 'b');
+  expect(status.stdout).toMatch(/^LOBBY.*\nb\/1\* .* occupied .*\n$/);
+  expect(status.stderr).toContain('nmae');
+  host.write('b', ringText(1, 'name = "New"'));
+  expect((await host.command('reload')).stdout).toContain('restart lobby b/1 once it is empty');
+  expect(b.pid()).toBe(pid);
+  expect((await host.command('status', 'c')).stderr).toContain('there is no ring "c"');
+});
+
+test.each(['openttd', 'freeciv'])("a missing %s is named, though the starter's script runs it", async (game) => {
+  const cwd = scratch();
+  await run(['init', game], { cwd });
+  put(join(cwd, 'lobbyring.toml'), read(cwd, 'lobbyring.toml').replace(/"(openttd|freeciv-server)",/, '"absent",'));
+  const said = expect.stringContaining('cannot run "absent"');
+  expect(await run(['up'], { cwd })).toMatchObject({ code: 1, stderr: said });
+  expect(await run(['reload', '--dry-run'], { cwd })).toMatchObject({ code: 1, stderr: said });
+  expect(await run(['doctor'], { cwd })).toMatchObject({ code: 1, stdout: said });
+});
+
+test("a removed lobby's visits still expire", async () => {
+  const host = puppetHost({ a: ringText() });
+  const [old, recent] = [100, 80].map((days) => {
+    const day = new Date(Date.now() - days * 86_400_000).toISOString().slice(0, 10);
+    return join(host.dir, `a/state/2/log/.visits/${day}.jsonl`);
+  });
+  for (const file of [old, recent]) put(file, '');
+  const up = host.up();
+  await until(() => up.stderr.includes('running a ring'));
+  expect([old, recent].map(existsSync)).toEqual([false, true]);
+  await host.command('quit');
+  expect(await up.exit).toBe(0);
+});

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { CONFIG_FILE, loadHost } from '../../config/host.ts';
 import { orNothing, UserError } from '../../errors.ts';
-import { checkHost } from '../../host/check.ts';
+import { checkHost, programFaults } from '../../host/check.ts';
 import { findHost, type Host } from '../../host/find.ts';
 import { planReload } from '../../host/reload.ts';
 import { requestReload, supervisorsOf } from '../../host/request.ts';
@@ -49,7 +49,9 @@ async function preview(note: RunningNote, host: Host): Promise<string[]> {
 
 async function checkOnly(given: Host, dryRun: boolean): Promise<void> {
   const { host, warnings } = await checkHost(given);
-  if (host.broken.length > 0) throw new UserError(host.broken.map(({ fault }) => fault).join('\n'));
+  const unrunnable = host.rings.flatMap((ring) => programFaults(ring).map((fault) => `${ring.path}: ${fault}`));
+  const faults = [...host.broken.map(({ fault }) => fault), ...unrunnable];
+  if (faults.length > 0) throw new UserError(faults.join('\n'));
   for (const warning of warnings) warn(warning);
   const [pid] = supervisorsOf(host);
   const state =

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { orNothing } from '../../errors.ts';
 import { passwordWarnings } from '../../host/check.ts';
 import { findHost, type Host } from '../../host/find.ts';
-import { allLobbies, labelOf } from '../../host/lobbies.ts';
+import { allLobbies, findRing, labelOf } from '../../host/lobbies.ts';
 import { formatRings } from '../../status/format.ts';
 import { type HostStatus, publishedStatus, readHostStatus } from '../../status/host.ts';
 import { readLobbyStatus } from '../../status/read.ts';
@@ -22,17 +22,33 @@ const REFRESH = 5000;
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 
 export function configure(command: Command): void {
-  examples(command, 'lobbyring status --watch')
+  examples(command, 'lobbyring status --watch', 'lobbyring status arena')
+    .argument('[ring...]', 'on a host, the rings to show (default: all)')
     .option('--json', 'print one object; with --watch, one a line')
     .option('-w, --watch', 'go on showing changes')
     .addOption(configOption())
-    .addHelpText('after', '\nA * marks the lobby that runs when no other of its ring does.')
-    .action((options: Options) => {
-      const host = findHost(options.config);
+    .addHelpText(
+      'after',
+      '\nA * marks the lobby that runs when no other of its ring does.\nWATCHES is the lobby that has to fill before this one starts.',
+    )
+    .action((names: string[], options: Options) => {
+      const host = narrowed(findHost(options.config), names);
       for (const warning of host.warnings) warn(warning);
-      if (options.watch) watch(host, options);
+      if (options.watch) watch(host, names, options);
       else console.log(render(host, readHostStatus(host), options));
     });
+}
+
+/** With only the rings that are named, if any are. */
+function narrowed(host: Host, names: readonly string[]): Host {
+  if (names.length === 0) return host;
+  // A shell completes a ring's directory with a slash.
+  const wanted = names.map((name) => name.replace(/\/$/, ''));
+  const isWanted = ({ name }: { name: string }): boolean => wanted.includes(name);
+  const [broken, leaving] = [host.broken.filter(isWanted), (host.leaving ?? []).filter(isWanted)];
+  const others = [...broken, ...leaving].map(({ name }) => name);
+  for (const name of wanted) if (!others.includes(name)) findRing(host, name);
+  return { ...host, rings: host.rings.filter(isWanted), broken, leaving };
 }
 
 function render(host: Host, status: HostStatus, { json, watch }: Options): string {
@@ -57,8 +73,8 @@ function render(host: Host, status: HostStatus, { json, watch }: Options): strin
   );
 }
 
-function nextStep({ runner, lone }: Host, { rings }: HostStatus): string[] {
-  if (rings.length === 0) return ['This host has no rings; add one with "lobbyring add GAME".'];
+function nextStep({ runner, lone, leaving = [] }: Host, { rings }: HostStatus): string[] {
+  if (rings.length + leaving.length === 0) return ['This host has no rings; add one with "lobbyring add GAME".'];
   if (rings.some(({ lobbies }) => lobbies.some(({ supervised }) => supervised))) return [];
   const idle = `Nothing is running this ${lone ? 'ring' : 'host'}`;
   if (!runner) return [`${idle}; start it with "lobbyring up".`];
@@ -66,7 +82,7 @@ function nextStep({ runner, lone }: Host, { rings }: HostStatus): string[] {
   return runner.kind === 'systemd' && runner.manifest.service ? [`${idle}; "sudo lobbyring doctor" says why.`] : [];
 }
 
-function watch(first: Host, options: Options): void {
+function watch(first: Host, names: readonly string[], options: Options): void {
   const redraws = process.stdout.isTTY && !options.json;
   let host = first;
   let shown = '';
@@ -82,7 +98,7 @@ function watch(first: Host, options: Options): void {
   show();
   setInterval(() => {
     // A reload may have brought other lobbies.
-    host = orNothing(() => findHost(first.file)) ?? host;
+    host = orNothing(() => narrowed(findHost(first.file), names)) ?? host;
     watcher.close();
     watcher = watchHost(host, show);
     show();
