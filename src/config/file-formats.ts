@@ -2,7 +2,7 @@ import { extname } from 'node:path';
 import { UserError } from '../errors.ts';
 
 /** Where in a file a placeholder stands. */
-export interface Place {
+interface Surroundings {
   /** The string or comment around it, from its opening mark. Empty outside of one. */
   within: string;
   /** The rest of its line, on each side. */
@@ -10,11 +10,11 @@ export interface Place {
   after: string;
 }
 
-export interface FileFormat {
+interface FileFormat {
   /** Finds the strings and comments. */
   spans: RegExp;
   /** The value as it must be spelt there to stay text. Throws a UserError that says what cannot stand there. */
-  spell(value: string, place: Place): string;
+  spell(value: string, place: Surroundings): string;
 }
 
 function without(value: string, forbidden: RegExp, where: string): string {

@@ -15,7 +15,7 @@ export interface NamedRing extends RingConfig {
   name: string;
 }
 
-export interface BrokenRing {
+interface BrokenRing {
   name: string;
   path: string;
   /** May be several lines, and holds paths. */
@@ -61,7 +61,7 @@ export function loneHost(ring: RingConfig, name = basename(dirname(ring.path))):
   return { path: ring.path, sections: ring.sections, lone: true, data: {}, rings: [{ ...ring, name }], broken: [] };
 }
 
-export type RingLoader = (entry: { name: string; path: string }, shared: Toml) => RingConfig;
+type RingLoader = (entry: { name: string; path: string }, shared: Toml) => RingConfig;
 
 const readRing: RingLoader = ({ name, path }, shared) => {
   if (existsSync(path)) return loadRing(path, shared);

@@ -2,7 +2,7 @@ import { isIPv4, isIPv6, SocketAddress } from 'node:net';
 import { UserError } from '../errors.ts';
 import { quote } from '../text/terminal.ts';
 
-export interface Listen {
+interface Listen {
   /** The address that the game binds. */
   bind: string | undefined;
   /** The record that the game sends and the one that goes out instead: ASCII, with no NUL, of one length. */

@@ -87,7 +87,7 @@ export function loadRing(file: string, shared?: Toml): RingConfig {
 }
 
 /** The ring's keys with its host's. Its own win, but a host's webhooks are sent as well as its own. */
-export function effectiveData({ data, shared }: RingSource): Toml {
+function effectiveData({ data, shared }: RingSource): Toml {
   const merged = { ...shared, ...data };
   const [common, own] = [shared?.webhook, data.webhook];
   if (!Array.isArray(common) || !Array.isArray(own)) return merged;

@@ -30,7 +30,7 @@ export function referenceTo(nameOrPath: string, game: Game, configPath: string):
 /** A setting and its comment. */
 type Row = readonly [string, string];
 
-export interface StarterOptions {
+interface StarterOptions {
   port?: number;
   /** What the lobbies are called, before their numbers. */
   name?: string;

@@ -7,7 +7,7 @@ import { passwordWarnings, portProblems, programFaults, withTablesChecked } from
 import type { Host } from '../host/find.ts';
 import { labelOf } from '../host/lobbies.ts';
 import { asOwnerOf } from '../process/owner.ts';
-import { jobLines, type Label, plainFault } from '../status/format.ts';
+import { cannotRunLines, jobLines, type Label, plainFault } from '../status/format.ts';
 import { isSupervised, readRingStatus } from '../status/read.ts';
 import type { RingStatus } from '../status/types.ts';
 import type { Finding } from './finding.ts';
@@ -23,7 +23,7 @@ export interface Diagnosis {
   notes: string[];
 }
 
-export interface RingExamination extends Diagnosis {
+interface RingExamination extends Diagnosis {
   ring: NamedRing;
   label: Label;
   status: RingStatus;
@@ -40,7 +40,7 @@ export async function examine(given: Host): Promise<Examination> {
   const host = await withTablesChecked(given);
   const ports = await portProblems(host);
   const faults = [
-    ...host.broken.flatMap(({ name, fault }) => fault.split('\n').map((line) => `${name} cannot run: ${line}`)),
+    ...host.broken.flatMap(({ name, fault }) => cannotRunLines(name, fault)),
     ...ports.faults,
     ...ports.warnings,
   ];

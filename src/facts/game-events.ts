@@ -22,7 +22,7 @@ export type GameEvent =
   | { type: 'garbled' }
   | MatchEvent;
 
-export type MatchEvent =
+type MatchEvent =
   /**
    * A match is in progress. With no id, or another id than the current match's, it ends that match and starts the
    * next. With the same id it replaces the fields, and the kills unless it has fewer than were collected.

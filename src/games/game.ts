@@ -50,7 +50,7 @@ export interface Game {
 }
 
 /** What `init` writes. Its text may hold placeholders, such as {port}. */
-export interface Starter {
+interface Starter {
   command: string[];
   /** Other names of the command's program. */
   programs: string[];
@@ -88,7 +88,7 @@ export interface Query {
 }
 
 /** How a player's client knocks at the game's port. */
-export interface WakeFacts {
+interface WakeFacts {
   /** Undefined if it is not known, so that both are held. */
   transport?: 'udp' | 'tcp' | undefined;
   /** A pattern for a join's first packet, in small hexadecimal. Without it, all but a known query is a join. */

@@ -11,10 +11,16 @@ export const OUTSIDE_PROTOCOLS = [
 /** The games that use one of those under another name. */
 const OUTSIDE_GAMES = ['gta5am', 'gta5r', 'mutantfactions', 'renegade10', 'ssl', 'tie'];
 
+export const asksOutside = (type: string): string =>
+  `gamedig's type ${quote(type)} asks a list on the internet, not your server`;
+
+export const unknownType = (type: string): string =>
+  `gamedig has no type ${quote(type)}; its types are in GAMES_LIST.md, at github.com/gamedig/node-gamedig`;
+
 /** Whether gamedig knows the type is not checked here, since it takes most of a second to load. */
 export function checkGamedigType(type: string): string {
   const name = type.replace(/^protocol-/, '');
   if (!OUTSIDE_PROTOCOLS.includes(name) && !OUTSIDE_GAMES.includes(name)) return type;
   const instead = name === 'minetest' ? '"minetest"' : '"tcp", "console" or "a2s" if the game has one, or no [query]';
-  throw new UserError(`gamedig's type ${quote(type)} asks a list on the internet, not your server; use ${instead}`);
+  throw new UserError(`${asksOutside(type)}; use ${instead}`);
 }

@@ -29,7 +29,7 @@ export function gameFromProfile(data: unknown, source: string): Game {
 }
 
 /** A profile that may still be in the writing: good for a replay, and for a lobby once it has no gaps. */
-export interface Draft {
+interface Draft {
   game: Game;
   gaps: string[];
 }

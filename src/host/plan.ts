@@ -65,7 +65,7 @@ export function memberAt(config: RingConfig, id: number): MemberConfig {
 }
 
 /** Drains a lobby with a control rather than a signal: that has no time limit, and can be taken back. */
-export function removeLobby(lobby: MemberConfig, now: number): void {
+function removeLobby(lobby: MemberConfig, now: number): void {
   if (!existsSync(lobby.specdir)) return;
   clearOrder(lobby.flagdir, 'up');
   if (readOrders(lobby, []).some(({ name, place, at }) => name === 'down' && place === 'spec' && at <= now)) return;

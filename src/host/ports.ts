@@ -6,7 +6,7 @@ import type { Game, Query } from '../games/game.ts';
 import { allLobbies } from './lobbies.ts';
 
 /** A port that something will bind. What is undefined could be anything. */
-export interface PortUse {
+interface PortUse {
   port: number;
   transport?: 'udp' | 'tcp' | undefined;
   address?: string | undefined;
@@ -14,7 +14,7 @@ export interface PortUse {
   purpose: string;
 }
 
-export interface Collision {
+interface Collision {
   message: string;
   /** Both are lobbies of one ring, which will do until the second is needed. */
   withinRing: boolean;

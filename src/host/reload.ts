@@ -10,7 +10,7 @@ import { clash, portsOfLobby } from './ports.ts';
 import { gistOf } from './running.ts';
 
 /** What becomes of one ring. A ring that is removed has no lobbies left. */
-export interface RingPlan {
+interface RingChanges {
   ring: NamedRing;
   before: NamedRing | undefined;
   changes: Change[];
@@ -18,7 +18,7 @@ export interface RingPlan {
 
 export interface HostPlan {
   host: HostConfig;
-  rings: RingPlan[];
+  rings: RingChanges[];
   /** What will change, a sentence each. Empty if nothing will. */
   lines: string[];
   warnings: string[];
@@ -35,11 +35,11 @@ export function isChanged(before: RingConfig | undefined, ring: RingConfig, lobb
 }
 
 /** A ring is known by its state directory, as its games are. */
-export function planRings(
+function planRings(
   old: readonly NamedRing[],
   next: readonly NamedRing[],
   leaving: readonly NamedRing[] = [],
-): RingPlan[] {
+): RingChanges[] {
   const gone = old
     .filter(({ dir }) => !next.some((ring) => ring.dir === dir))
     .map((ring) => ({ ...ring, lobbies: [] }));
@@ -57,7 +57,7 @@ export function planRings(
   });
 }
 
-export function describePlan(host: HostConfig, { ring, before, changes }: RingPlan): string[] {
+function describePlan(host: HostConfig, { ring, before, changes }: RingChanges): string[] {
   const label = ({ ring: { id } }: MemberConfig): string => labelOf(host, ring, id);
   const lines = changes.map((change) => describeChange(change, label(change.lobby)));
   if (!before || ring.lobbies.length === 0) return lines;

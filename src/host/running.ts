@@ -1,4 +1,4 @@
-import { realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { type HostConfig, hostFrom, loneHost, type NamedRing } from '../config/host.ts';
@@ -56,22 +56,8 @@ export function placesOf({ path, rings, leaving }: RunningNote): string[] {
   return [...new Set([noteBeside(path), ...own])];
 }
 
-/** Only its owner may read it, as it holds passwords. False if it cannot be written there. */
-export function writeNote(path: string, note: RunningNote): boolean {
-  const staged = `${path}.lock`;
-  try {
-    rmSync(staged, { force: true });
-    writeFileSync(staged, JSON.stringify(note), { flag: 'wx', mode: 0o600 });
-    renameSync(staged, path);
-    return true;
-  } catch {
-    orNothing(() => rmSync(staged, { force: true }));
-    return false;
-  }
-}
-
 /** Each as a ring that has only the lobbies which are leaving. */
-export function leavingIn({ leaving }: RunningNote): NamedRing[] {
+function leavingIn({ leaving }: RunningNote): NamedRing[] {
   return leaving.flatMap(({ name, source, lobbies }) => {
     const ring = orNothing(() => ringFrom(source));
     return ring ? { ...ring, name, lobbies: ring.lobbies.filter((lobby) => lobbies.includes(lobby.ring.id)) } : [];

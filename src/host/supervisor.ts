@@ -1,9 +1,7 @@
-import { rmSync } from 'node:fs';
 import { startJobs } from '../chores/start-jobs.ts';
 import { type HostConfig, loadHost, type NamedRing } from '../config/host.ts';
 import type { MemberConfig } from '../config/lobby.ts';
 import { describeError, orNothing, UserError } from '../errors.ts';
-import { identify } from '../process/family.ts';
 import { expireRemovedVisits } from '../records/removed-visits.ts';
 import { readLobbyStatus } from '../status/read.ts';
 import { STATES } from '../status/states.ts';
@@ -14,10 +12,11 @@ import { refuseMissingServer } from './check.ts';
 import { inheritance } from './inherit.ts';
 import { allLobbies, labelOf } from './lobbies.ts';
 import { applyChange, describeChange, readmitLobby } from './plan.ts';
+import { PostedNotes } from './posted-notes.ts';
 import { type HostPlan, planReload } from './reload.ts';
-import { placesOf, type RunningNote, sinceBoot, writeNote } from './running.ts';
+import { type RunningNote, sinceBoot } from './running.ts';
 
-export interface HostOptions {
+interface HostOptions {
   /** `subject` is "lobby arena/2", a ring's name, or empty. */
   onNews(subject: string, news: LobbyNews): void;
   /** After a reload that has changed anything. */
@@ -33,7 +32,7 @@ const isActive = (lobby: MemberConfig): boolean =>
 export class HostSupervisor implements Supervisor {
   readonly done: Promise<number>;
   readonly #options: HostOptions;
-  readonly #identity = identify(process.pid);
+  readonly #notes = new PostedNotes();
   /** By state directory. A ring that has been removed stays until its last game has stopped. */
   readonly #rings = new Map<string, { name: string; supervisor: RingSupervisor }>();
   #jobs: ({ close(): void } | undefined)[] = [];
@@ -42,7 +41,6 @@ export class HostSupervisor implements Supervisor {
   #leaving: NamedRing[] = [];
   #ending: 'signal' | 'detach' | undefined;
   #answer: RunningNote['answer'];
-  #places: string[] = [];
   /** Reloads, signals and the ends of rings take turns, so that none meets a reload half done. */
   #turn: Promise<void> = Promise.resolve();
   #code = 0;
@@ -249,12 +247,11 @@ export class HostSupervisor implements Supervisor {
     if (this.#rings.size > 0) return;
     this.#closeJobs();
     // After a detach, the next `up` learns from the note what it takes over.
-    if (this.#ending !== 'detach') this.#withdraw(this.#places);
+    if (this.#ending !== 'detach') this.#notes.withdraw();
     this.#finish?.resolve(this.#code);
   }
 
   #publish(): void {
-    const { path, lone, data, rings, broken } = this.#host;
     const kept = new Set(allLobbies(this.#host).map(({ lobby }) => lobby.ring.dir));
     this.#leaving = this.#leaving
       .map((ring) => ({
@@ -262,26 +259,7 @@ export class HostSupervisor implements Supervisor {
         lobbies: ring.lobbies.filter((lobby) => !kept.has(lobby.ring.dir) && isActive(lobby)),
       }))
       .filter(({ lobbies }) => lobbies.length > 0);
-    const entry = ({ name, dir, source }: NamedRing) => ({ name, dir, source });
-    const note: RunningNote = {
-      version: 1,
-      supervisor: this.#identity,
-      path,
-      lone,
-      data,
-      broken,
-      rings: rings.map(entry),
-      leaving: this.#leaving.map((ring) => ({ ...entry(ring), lobbies: ring.lobbies.map((lobby) => lobby.ring.id) })),
-      ending: this.#ending !== undefined,
-      answer: this.#answer,
-    };
-    const places = placesOf(note).filter((place) => writeNote(place, note));
-    this.#withdraw(this.#places.filter((place) => !places.includes(place)));
-    this.#places = places;
-  }
-
-  #withdraw(places: readonly string[]): void {
-    for (const place of places) orNothing(() => rmSync(place, { force: true }));
+    this.#notes.post(this.host, { ending: this.#ending !== undefined, answer: this.#answer });
   }
 
   #inTurn(work: () => void | Promise<void>): void {

@@ -6,12 +6,12 @@ import { orNothing } from '../errors.ts';
 import { quote } from '../text/terminal.ts';
 import type { AmpSource, Stage } from './amp-source.ts';
 import type { AmpValues } from './amp-values.ts';
-import { fitsJson, jsonSettings, lineSettings, type Setting } from './settings-file.ts';
+import { type FileSetting, fitsJson, jsonSettings, lineSettings } from './settings-file.ts';
 import { isBeside, parseJson, readBeside } from './source.ts';
 import { cleaned, hasMark, inside } from './template.ts';
 
 type ConfigFile = AmpSource['configFiles'][number];
-type Entry = Setting & { typed: boolean; vital: boolean };
+type Entry = FileSetting & { typed: boolean; vital: boolean };
 
 /** The name of the file that a stage downloads, if that lies beside the template as part of it. */
 export function shippedFile({ path }: AmpSource, stage: Stage): string | undefined {

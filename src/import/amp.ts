@@ -6,7 +6,16 @@ import { ampFiles, shippedFile } from './amp-files.ts';
 import { type AmpSource, readAmpSource, type Stage } from './amp-source.ts';
 import { AmpValues } from './amp-values.ts';
 import { playerRules, readyRules, unlessUnusable } from './patterns.ts';
-import { inside, isVariable, oneLine, portIn, type Rule, steamInstall, type Template, wholeIn } from './template.ts';
+import {
+  type ImportedRule,
+  inside,
+  isVariable,
+  oneLine,
+  portIn,
+  steamInstall,
+  type Template,
+  wholeIn,
+} from './template.ts';
 
 export function readAmp(path: string, text: string, dir: string): Template {
   const source = readAmpSource(path, text);
@@ -64,7 +73,7 @@ function splitArguments(line: string, dir: string): string[] {
   return words.map((word) => word.replace(/\\(")|"/g, '$1').replaceAll('\0', () => dir));
 }
 
-function rulesOf({ get, filter }: AmpSource, values: AmpValues, gaps: string[]): Rule[] {
+function rulesOf({ get, filter }: AmpSource, values: AmpValues, gaps: string[]): ImportedRule[] {
   // AMP takes its filter's matches out of a line first. One that is anchored is a prefix, such as the time.
   const prefix = /^\^([^|]*)$/.exec(filter)?.[1];
   const pattern = (key: string): string => {
@@ -77,7 +86,7 @@ function rulesOf({ get, filter }: AmpSource, values: AmpValues, gaps: string[]):
   const [ready, join, leave] = [pattern('AppReady'), pattern('UserJoin'), pattern('UserLeave')];
   const method = get('App.AdminMethod') || 'STDIO';
   const printed = !/^false$/i.test(get('App.HasReadableConsole')) && !/^TailLogFile$/i.test(method);
-  const rules: Rule[] = [];
+  const rules: ImportedRule[] = [];
   if (ready && printed && /^RegexMatch$/i.test(get('App.ApplicationReadyMode'))) {
     rules.push(...unlessUnusable('Its ready line', gaps, () => readyRules(ready)));
   }

@@ -1,13 +1,14 @@
 import { lstatSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { CONFIG_FILE } from '../config/host.ts';
 import { loadRing } from '../config/ring.ts';
 import { describeError, orNothing, UserError } from '../errors.ts';
 import { printable, quote } from '../text/terminal.ts';
 import { readAmp } from './amp.ts';
 import { isAmp } from './amp-source.ts';
 import { isEgg, readEgg } from './egg.ts';
-import { advice, CONFIG, configText, PROFILE, profileText } from './output.ts';
+import { advice, configText, PROFILE, profileText } from './output.ts';
 import { guardScripts } from './shell.ts';
 import { parseJson, readText } from './source.ts';
 import type { Template } from './template.ts';
@@ -67,7 +68,7 @@ function checkLoads(files: Imported['files']): void {
   const dir = mkdtempSync(join(tmpdir(), 'lobbyring-import-'));
   try {
     writeNew(dir, files);
-    loadRing(join(dir, CONFIG));
+    loadRing(join(dir, CONFIG_FILE));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new UserError(`it gives a config that would not load: ${error.message.replaceAll(`${dir}/`, '')}`);
@@ -84,7 +85,7 @@ export async function importTemplate(file: string, dir: string, choices: Choices
     const template = { ...read, command: guarded.command, env: { ...read.env, ...guarded.env } };
     if (!template.title.trim()) throw new UserError('it does not name its game');
     const witness = await chooseWitness(template, choices);
-    const files = { [PROFILE]: profileText(template, witness), [CONFIG]: configText(template, witness) };
+    const files = { [PROFILE]: profileText(template, witness), [CONFIG_FILE]: configText(template, witness) };
     checkLoads(files);
     return { template, witness, files, advice: advice(template, witness) };
   } catch (error) {

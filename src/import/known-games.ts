@@ -1,16 +1,15 @@
 // What gamedig's list and the bundled profiles know about a game, found by its title.
 import { orNothing, UserError } from '../errors.ts';
 import type { Game, Query } from '../games/game.ts';
-import { checkGamedigType, OUTSIDE_PROTOCOLS } from '../games/gamedig.ts';
+import { checkGamedigType, OUTSIDE_PROTOCOLS, unknownType } from '../games/gamedig.ts';
 import { loadGame } from '../games/load.ts';
-import { quote } from '../text/terminal.ts';
 
 interface Listed {
   name: string;
   options: { protocol: string; port?: number; port_query?: number; port_query_offset?: number | number[] };
 }
 
-export interface KnownGame {
+interface KnownGame {
   type: string;
   /** Undefined where asking it would not give a count. */
   protocol: Query['protocol'] | undefined;
@@ -103,9 +102,7 @@ export async function gameTitled(title: string): Promise<KnownGame | undefined> 
 export async function gameOfType(type: string): Promise<KnownGame> {
   const found = (await gamedigList()).find(([own]) => own === checkGamedigType(type));
   if (found) return { ...known(found), protocol: `gamedig:${type}` };
-  throw new UserError(
-    `--query: gamedig has no type ${quote(type)}; its types are in GAMES_LIST.md, at github.com/gamedig/node-gamedig`,
-  );
+  throw new UserError(`--query: ${unknownType(type)}`);
 }
 
 export function bundledGame(title: string): Game | undefined {

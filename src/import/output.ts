@@ -1,11 +1,10 @@
 // The two files that an import writes, and what it prints. All text from the template goes through `printable`.
 import { randomBytes } from 'node:crypto';
 import { printable } from '../text/terminal.ts';
-import { hasMark, MARK, type Template, withPlaceholders } from './template.ts';
+import { hasMark, MARK, spellMarks, type Template } from './template.ts';
 import { moved, type Witness } from './witness.ts';
 
 export const PROFILE = 'profile.toml';
-export const CONFIG = 'lobbyring.toml';
 const LONGEST_NOTE = 400;
 
 /** JSON's strings are TOML's too. */
@@ -70,7 +69,7 @@ export function profileText(template: Template, witness: Witness): string {
 }
 
 export function configText(template: Template, witness: Witness): string {
-  const spelt = (value: string, target?: string): string => withPlaceholders(value, witness.templatePort, target);
+  const spelt = (value: string, target?: string): string => spellMarks(value, witness.templatePort, target);
   const { name, password, capacity } = template.defaults;
   const passed = (mark: string): boolean => given(template).includes(mark);
   const secret = passed(MARK.rconpassword) ? randomBytes(12).toString('hex') : undefined;
@@ -147,7 +146,7 @@ function gapsOf(template: Template, witness: Witness): string[] {
 /** How players are counted, how to install the game, and what is left to do by hand. */
 export function advice(template: Template, witness: Witness): string[] {
   const shown = (line: string): string => {
-    const spelt = hasMark(line) ? withPlaceholders(line, witness.templatePort) : line;
+    const spelt = hasMark(line) ? spellMarks(line, witness.templatePort) : line;
     return `  - ${printable(spelt.length > LONGEST_NOTE ? `${spelt.slice(0, LONGEST_NOTE)}...` : spelt)}`;
   };
   const part = (heading: string, lines: string[]): string[] =>

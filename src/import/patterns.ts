@@ -1,6 +1,6 @@
 // A panel's regular expressions, as a profile's rules. Each function throws a UserError that says why it cannot.
 import { orNothing, UserError } from '../errors.ts';
-import type { Rule } from './template.ts';
+import type { ImportedRule } from './template.ts';
 
 const LONGEST = 1000;
 const MOST_BRANCHES = 16;
@@ -95,29 +95,31 @@ function renamed(pattern: string, names: Record<string, string>): string {
     .join('');
 }
 
-export function readyRules(source: string): Rule[] {
+export function readyRules(source: string): ImportedRule[] {
   return translate(source).map((pattern) => ({ means: 'ready', pattern: renamed(pattern, {}) }));
 }
 
-export function readyAtText(text: string): Rule {
+export function readyAtText(text: string): ImportedRule {
   return { means: 'ready', pattern: `.*${text.trim().replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}.*` };
 }
 
 /** A leave finds its player only by a key that the join has too. */
-export function playerRules(join: string, leave: string): Rule[] {
+export function playerRules(join: string, leave: string): ImportedRule[] {
   const [joins, leaves] = [translate(join.replace('(BOT|', '((?<bot>BOT)|')), translate(leave)];
   const having = (key: string) => (pattern: string) => groupsIn(pattern).includes(key);
   const key = KEYS.find((key) => joins.every(having(key)) && leaves.some(having(key)));
   if (!key) throw new UserError('its join and its leave do not name a player in the same way');
   const names = { [key]: 'id', username: 'name' };
   return [
-    ...joins.map((pattern): Rule => ({ means: 'join', pattern: renamed(pattern, { ...names, bot: 'bot' }) })),
-    ...leaves.filter(having(key)).map((pattern): Rule => ({ means: 'leave', pattern: renamed(pattern, names) })),
+    ...joins.map((pattern): ImportedRule => ({ means: 'join', pattern: renamed(pattern, { ...names, bot: 'bot' }) })),
+    ...leaves
+      .filter(having(key))
+      .map((pattern): ImportedRule => ({ means: 'leave', pattern: renamed(pattern, names) })),
   ];
 }
 
 /** The rules, or none and a word on why. */
-export function unlessUnusable(what: string, gaps: string[], rules: () => Rule[]): Rule[] {
+export function unlessUnusable(what: string, gaps: string[], rules: () => ImportedRule[]): ImportedRule[] {
   try {
     return rules();
   } catch (error) {

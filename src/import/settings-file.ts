@@ -3,7 +3,7 @@ import { extensionOf } from '../config/file-formats.ts';
 import { isTable, MERGE } from '../config/file-merge.ts';
 import { MARK } from './template.ts';
 
-export interface Setting {
+export interface FileSetting {
   /** The sections or objects that hold it, and then its key. */
   path: string[];
   value: string;
@@ -13,11 +13,11 @@ const DEEPEST = 16;
 
 export function lineSettings(
   target: string,
-  settings: Setting[],
+  settings: FileSetting[],
   spell: (key: string, value: string) => string,
 ): string {
   const flat = (text: string): string => text.replace(/[\r\n]+/g, ' ');
-  const sectionOf = ({ path }: Setting): string => path.slice(0, -1).join('.');
+  const sectionOf = ({ path }: FileSetting): string => path.slice(0, -1).join('.');
   const sections = [...new Set(settings.map(sectionOf))].sort((a, b) => Number(b === '') - Number(a === ''));
   const lines = sections.flatMap((section) => [
     ...(section ? [`[${section}]`] : []),
@@ -27,11 +27,11 @@ export function lineSettings(
 }
 
 /** Whether a JSON template can say it: an index or a wildcard needs the file that is there. */
-export const fitsJson = ({ path }: Setting): boolean =>
+export const fitsJson = ({ path }: FileSetting): boolean =>
   path.length <= DEEPEST && path.every((key) => /^[^[\]*]+$/.test(key) && !/^\d+$/.test(key));
 
 /** `typed` settings are numbers, switches or lists where they look like one. */
-export function jsonSettings(settings: (Setting & { typed: boolean })[]): string {
+export function jsonSettings(settings: (FileSetting & { typed: boolean })[]): string {
   const root: Record<string, unknown> = Object.create(null);
   const bare = new RegExp(
     String.raw`^(true|false|\[\]|-?(0|[1-9]\d*)(\.\d+)?|[${MARK.port}${MARK.capacity}]|\ue005\d+\ue005)$`,

@@ -16,7 +16,7 @@ export interface Template {
   queryPort: number | undefined;
   rconPort: number | undefined;
   otherPorts: number[];
-  rules: Rule[];
+  rules: ImportedRule[];
   stop: { command?: string; signal?: string; grace?: string };
   console: boolean;
   /** What the template suggests that the game answers to. */
@@ -26,7 +26,7 @@ export interface Template {
   gaps: string[];
 }
 
-export interface Rule {
+export interface ImportedRule {
   means: 'ready' | 'join' | 'leave';
   pattern: string;
 }
@@ -54,7 +54,7 @@ export const meaningOf = (mark: string): string =>
   Object.entries(MARK).find(([, own]) => own === mark)?.[0] ?? mark.slice(1, -1);
 
 /** As a config spells it. Ports above the template's own move with `port`. */
-export function withPlaceholders(text: string, templatePort: number, target = ''): string {
+export function spellMarks(text: string, templatePort: number, target = ''): string {
   return asLiteral(target, text).replace(ANY_MARK, (mark) => {
     const meaning = meaningOf(mark);
     const offset = Number(meaning) - templatePort;

@@ -14,7 +14,7 @@ import type * as Result from './types.ts';
 import type { Filter, PlayerOptions, Progress, Skipped } from './types.ts';
 import { type VisitRow, visitsAt } from './visits.ts';
 
-export interface ArchiveOptions {
+interface ArchiveOptions {
   /** No result has a player's name or id, or a path, and no query can test for one. */
   anonymous?: boolean;
   /** Called for each new file, and with undefined at the end. */

@@ -7,7 +7,7 @@ import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 export type Parameters = Record<string, string | number | boolean>;
 
 /** Rows of the shape that the query's own column list gives. */
-export type Query = <Row>(sql: string, parameters?: Parameters) => Promise<Row[]>;
+export type RunSql = <Row>(sql: string, parameters?: Parameters) => Promise<Row[]>;
 
 /** The package is CommonJS, and `import` would take twice as long, to scan each of its files for exports. */
 export function duckdb(): typeof import('@duckdb/node-api') {
@@ -26,7 +26,7 @@ export async function openDatabase(index: string): Promise<DuckDBInstance> {
   });
 }
 
-export function queryOn(connection: DuckDBConnection): Query {
+export function queryOn(connection: DuckDBConnection): RunSql {
   return async <Row>(sql: string, parameters: Parameters = {}) => {
     const result = await connection.runAndReadAll(sql, Object.keys(parameters).length > 0 ? parameters : undefined);
     const rows = result.getRowObjects();

@@ -1,16 +1,15 @@
 import { UserError } from '../errors.ts';
-import { HOUR, MINUTE } from '../text/duration.ts';
+import { DAY, HOUR, MINUTE } from '../text/duration.ts';
 import { quote } from '../text/terminal.ts';
 import { parseTime } from '../text/time.ts';
 
-const DAY = 24 * HOUR;
 const UNITS: Record<string, number> = { m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
 
 /**
  * One end of a time filter: a date, a time or an age such as `7d`. With no zone it is UTC, as `list` prints it.
  * A date as the end takes in the whole of that day.
  */
-export function parseMoment(text: string, edge: 'since' | 'until', now = Date.now()): number {
+export function parseFilterTime(text: string, edge: 'since' | 'until', now = Date.now()): number {
   const body = text.trim();
   const [, amount, unit = ''] = /^(\d{1,6})([mhdw])$/.exec(body) ?? [];
   if (amount) return now - Number(amount) * (UNITS[unit] ?? 0);

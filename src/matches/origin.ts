@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import * as v from 'valibot';
-import type { MatchRecord, Point } from '../facts/record.ts';
-import { readAttribute } from '../records/attribute.ts';
+import type { MatchRecord } from '../facts/record.ts';
+import { plainSpaces, readAttribute } from '../records/attribute.ts';
+import { plainPoint } from '../records/clean.ts';
 import { parseKey } from '../records/keys.ts';
 import { parseName } from '../records/names.ts';
 import { parseTime } from '../text/time.ts';
@@ -62,14 +63,8 @@ export function opening(record: MatchRecord): string {
 /** Of the first kills. Ids depend on these, so a fact that version 1.0 did not record must stay out: Quake 3's teams. */
 function anonymousFacts({ game, sides, killData }: MatchRecord, count: number): unknown[] {
   const teamless = game === 'quake3' && sides !== undefined;
-  const point = (at: Point | undefined): Point | undefined => at && { x: at.x, y: at.y, z: at.z };
   return killData.slice(0, count).map((kill) => {
     const teams = teamless ? [undefined, undefined] : [kill.shooterTeam, kill.enemyTeam];
-    return [kill.killTime, kill.weapon, ...teams, point(kill.enemyLocation), point(kill.shooterLocation)];
+    return [kill.killTime, kill.weapon, ...teams, plainPoint(kill.enemyLocation), plainPoint(kill.shooterLocation)];
   });
-}
-
-/** Snapshot VR's lobby names have no-break spaces, which nobody types. */
-export function plainSpaces(text: string): string {
-  return text.replaceAll('\u00a0', ' ');
 }

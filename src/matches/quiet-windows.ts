@@ -4,16 +4,16 @@ export const WEEK_HOURS = 168;
 const SHORTEST = 3;
 
 /** Hours from Monday 00:00. A run may go on past Sunday into Monday. */
-export interface Run {
+interface QuietRun {
   start: number;
   length: number;
 }
 
 /** The long stretches in which no hour has over `percent` of the busiest hour's matches. None if no hour is busy. */
-export function quietRuns(counts: readonly number[], percent: number): Run[] {
+export function quietRuns(counts: readonly number[], percent: number): QuietRun[] {
   const limit = (Math.max(...counts) * percent) / 100;
   const quiet = (hour: number): boolean => (counts[hour % WEEK_HOURS] ?? 0) <= limit;
-  const runs: Run[] = [];
+  const runs: QuietRun[] = [];
   for (let start = 0; start < WEEK_HOURS; start++) {
     if (!quiet(start) || quiet(start + WEEK_HOURS - 1)) continue;
     let length = 1;
@@ -24,7 +24,7 @@ export function quietRuns(counts: readonly number[], percent: number): Run[] {
 }
 
 /** Runs as the `downtime` list of a `[schedule]`. */
-export function formatWindows(runs: readonly Run[]): string[] {
+export function formatWindows(runs: readonly QuietRun[]): string[] {
   const clock = (hour: number): string => `${String(hour).padStart(2, '0')}:00`;
   const windows: { first: number; last: number; hours: string }[] = [];
   const pieces = runs.flatMap(withinADay).map(({ start, length }) => ({ start: start % WEEK_HOURS, length }));
@@ -39,9 +39,9 @@ export function formatWindows(runs: readonly Run[]): string[] {
 }
 
 /** A window lasts a day at most, so a longer run is cut at each midnight. */
-function withinADay({ start, length }: Run): Run[] {
+function withinADay({ start, length }: QuietRun): QuietRun[] {
   if (length < 24) return [{ start, length }];
-  const pieces: Run[] = [];
+  const pieces: QuietRun[] = [];
   for (let at = start; at < start + length; at += 24 - (at % 24)) {
     pieces.push({ start: at, length: Math.min(24 - (at % 24), start + length - at) });
   }

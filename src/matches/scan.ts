@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { type Dirent, readdirSync, type Stats, statSync } from 'node:fs';
 import { describeError, errorCode, orNothing } from '../errors.ts';
+import { digest as digestText } from '../records/digest.ts';
 import { CROWDED, REPLACED_FILE } from '../records/replaced.ts';
 import { pacer } from './pace.ts';
 import type { Skipped, Source } from './types.ts';
@@ -44,7 +44,7 @@ export interface Scan {
   unreadable: Skipped[];
 }
 
-export function stampOf(file: Stats): string {
+function stampOf(file: Stats): string {
   return `${file.ino}:${file.size}:${file.ctimeMs}`;
 }
 
@@ -201,7 +201,7 @@ function byMonth(entries: readonly Dirent[]): { months: Map<string, string[]>; o
 }
 
 function digestOf(texts: readonly string[]): string {
-  return createHash('sha256').update(texts.join('\0')).digest('hex').slice(0, 16);
+  return digestText(texts.join('\0'));
 }
 
 /** Puts each clean copy straight after its full one, and ties its stamp to that one's, so that both are read again. */

@@ -6,7 +6,7 @@ import type { HostConfig } from '../config/host.ts';
 import type { RingConfig } from '../config/ring.ts';
 import { readJsonFile, replaceFile } from '../control/small-file.ts';
 import { orNothing, UserError, unlessMissing } from '../errors.ts';
-import { plainSpaces } from './origin.ts';
+import { plainSpaces } from '../records/attribute.ts';
 import type { Source } from './types.ts';
 
 const FIRST_NAMES = '.first-names';

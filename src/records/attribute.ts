@@ -12,8 +12,11 @@ export interface Attribute {
   metadata: Record<string, string>;
 }
 
+/** Snapshot VR's lobby names have no-break spaces, which nobody types. */
+export const plainSpaces = (text: string): string => text.replaceAll('\u00a0', ' ');
+
 export function attributeFor(kind: ArchiveKind, session: string): Attribute {
-  const plain = session.replaceAll('\u00a0', ' ');
+  const plain = plainSpaces(session);
   const words = plain.split(' ').filter(Boolean);
   const [assoc = '', team0 = '', , team1 = ''] = words;
   const league = kind !== 'log' && words.length === 4 && (assoc === 'VRML' || assoc === 'VXL');

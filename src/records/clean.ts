@@ -1,6 +1,7 @@
 import type { Kill, MatchRecord, Point, Score } from '../facts/record.ts';
 
-const point = (from: Point | undefined): Point | undefined => from && { x: from.x, y: from.y, z: from.z };
+/** Without any other key that a game has put in it. */
+export const plainPoint = (from: Point | undefined): Point | undefined => from && { x: from.x, y: from.y, z: from.z };
 
 function cleanKill(kill: Kill): Kill {
   return {
@@ -8,12 +9,12 @@ function cleanKill(kill: Kill): Kill {
     shooterIsBot: kill.shooterIsBot,
     enemyTeam: kill.enemyTeam,
     enemyIsBot: kill.enemyIsBot,
-    shooterLocation: point(kill.shooterLocation),
-    shotOrigin: point(kill.shotOrigin),
-    impactLocation: point(kill.impactLocation),
-    impactLocationLocal: point(kill.impactLocationLocal),
+    shooterLocation: plainPoint(kill.shooterLocation),
+    shotOrigin: plainPoint(kill.shotOrigin),
+    impactLocation: plainPoint(kill.impactLocation),
+    impactLocationLocal: plainPoint(kill.impactLocationLocal),
     impactCollider: kill.impactCollider,
-    enemyLocation: point(kill.enemyLocation),
+    enemyLocation: plainPoint(kill.enemyLocation),
     roundNumber: kill.roundNumber,
     roundStartTime: kill.roundStartTime,
     killTime: kill.killTime,

@@ -5,7 +5,7 @@ import { type Filing, isWorthKeeping, type Rights, type Written, writeMatches } 
 const BATCH = 16;
 const RETRY = 2000;
 
-export interface StoreListener {
+interface StoreListener {
   written?(file: Written): void;
   /** The queue has emptied, or writing has failed. */
   settled?(): void;

@@ -11,7 +11,7 @@ import { RecordStore } from '../records/store.ts';
 import { type ArchiveClock, SLACK } from './archive.ts';
 
 /** Where a replay's matches go. */
-export interface Destination {
+interface Destination {
   dir: string;
   session: string;
   /** The directory is a lobby's. */
@@ -19,7 +19,7 @@ export interface Destination {
 }
 
 /** What is known of a replayed match beside its record. */
-export interface Circumstances {
+interface Circumstances {
   archive: ArchiveClock | undefined;
   /** Only the end of the log ended it. */
   last: boolean;

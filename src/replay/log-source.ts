@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { describeError, errorCode, UserError } from '../errors.ts';
+import { isGzipped } from '../matches/read.ts';
 
 const SNIFFED = 4;
 /** Deflate packs a thousand to one at best, so this unpacks to 16 MiB at most. */
@@ -58,7 +59,7 @@ function refuseOtherFormats(head: Buffer): void {
 export async function* readLog(path: string, warn: (warning: string) => void): AsyncIterable<Buffer> {
   try {
     const [start, raw] = await peek(path === '-' ? process.stdin : createReadStream(path));
-    const [head, text] = start[0] === 0x1f && start[1] === 0x8b ? await peek(gunzip(raw, warn)) : [start, raw];
+    const [head, text] = isGzipped(start) ? await peek(gunzip(raw, warn)) : [start, raw];
     refuseOtherFormats(head);
     yield* text;
   } catch (error) {

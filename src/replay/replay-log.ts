@@ -8,7 +8,7 @@ import { Filer } from './filing.ts';
 import { readLog } from './log-source.ts';
 import { Replay, type ReplayListener, type Summary } from './replay.ts';
 
-export interface ReplayOptions extends Pick<ReplayListener, 'line'> {
+interface ReplayOptions extends Pick<ReplayListener, 'line'> {
   session?: string;
   logdir?: string;
   /** The log directory is a lobby's. */
@@ -19,7 +19,7 @@ export interface ReplayOptions extends Pick<ReplayListener, 'line'> {
   pause?(): Promise<void>;
 }
 
-export interface ReplayResult {
+interface ReplayResult {
   summary: Summary & { written: number; replaced: number };
   /** What could not be read. */
   warnings: string[];

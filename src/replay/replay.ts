@@ -20,7 +20,7 @@ export interface ReplayListener {
   match?(match: FinishedMatch, last: boolean): void;
 }
 
-export interface MatchSummary {
+interface MatchSummary {
   id: string | null;
   time: string | null;
   arena: string | null;

@@ -48,7 +48,7 @@ function drift(summary: Summary): string[] {
 }
 
 /** What follows the timeline. The verdict comes last, where the eye is. */
-export function report(summary: Summary, written: string | undefined): string {
+export function formatReplay(summary: Summary, written: string | undefined): string {
   const present = `${plural(summary.humans, 'human')}${summary.unsure ? ' (unsure)' : ''}, ${plural(summary.bots, 'bot')}`;
   const end = [
     `After ${plural(summary.lines, 'line')}: ${summary.ready ? 'ready' : 'not ready'}, ${present}, ${plural(summary.matches.length, 'match', 'matches')}.`,

@@ -49,6 +49,9 @@ export function crashLines({ lobby, crash }: LobbyStatus, label: Label, now: num
   ];
 }
 
+export const cannotRunLines = (name: string, fault: string): string[] =>
+  fault.split('\n').map((line) => `${name} cannot run: ${line}`);
+
 /** What holds for several lobbies alike is said once. */
 export function jobLines(lobbies: readonly LobbyStatus[], label: Label): string[] {
   const said = new Map<string, string[]>();

@@ -15,7 +15,7 @@ export interface HostStatus {
   rings: NamedRingStatus[];
 }
 
-export function faultyRing({ name, fault }: { name: string; fault: string }, now: number): NamedRingStatus {
+function faultyRing({ name, fault }: { name: string; fault: string }, now: number): NamedRingStatus {
   return { name, game: '', time: formatTime(now), lobbies: [], topology: [], fault };
 }
 

@@ -12,7 +12,7 @@ import { connectionsTo } from './sockets.ts';
 
 export type { Answer };
 
-export interface Target extends Endpoint {
+interface Asked extends Endpoint {
   pids: Iterable<number>;
 }
 
@@ -35,7 +35,7 @@ function dialable(host: string, ipv4Only: boolean): string {
   return useIpv4 ? '127.0.0.1' : host;
 }
 
-async function askBy(query: Query, target: Target, signal: AbortSignal): Promise<Answer | undefined> {
+async function askBy(query: Query, target: Asked, signal: AbortSignal): Promise<Answer | undefined> {
   const type = /^gamedig:(.*)/.exec(query.protocol)?.[1];
   const endpoint = { host: dialable(target.host, type !== undefined), port: target.port + query.offset };
   if (type !== undefined) return askGamedig(type, endpoint, signal);
@@ -49,7 +49,7 @@ async function askBy(query: Query, target: Target, signal: AbortSignal): Promise
 }
 
 /** Asks the game on a port who is on. Undefined if no answer comes before the signal, whatever the cause. */
-export async function ask(query: Query, target: Target, signal: AbortSignal): Promise<Answer | undefined> {
+export async function ask(query: Query, target: Asked, signal: AbortSignal): Promise<Answer | undefined> {
   const answer = await askBy(query, target, signal).catch(() => undefined);
   return query.falsezero && answer?.humans === 0 ? { ...answer, humans: null } : answer;
 }

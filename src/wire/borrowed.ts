@@ -71,7 +71,7 @@ export function hasCaller(fd: number): boolean {
   return native.poll(new Uint8Array(request), 1, 0) > 0 && ((events[1] ?? 0) & READABLE) !== 0;
 }
 
-export interface Datagram {
+interface Datagram {
   packet: Buffer;
   source: string;
   /** As the kernel gave it, for the reply. */

@@ -6,7 +6,7 @@ import { type Door, doorsOf, isAt } from './doors.ts';
 import type { BoundSocket } from './sockets.ts';
 import { StandIn, type StandInOptions } from './stand-in.ts';
 
-export interface FrozenOptions extends StandInOptions {
+interface FrozenOptions extends StandInOptions {
   sockets: readonly BoundSocket[];
   /** While this holds, a join over UDP is dropped like junk. */
   deaf?: () => boolean;

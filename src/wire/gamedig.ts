@@ -2,8 +2,7 @@ import { execFile } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { describeError } from '../errors.ts';
-import { checkGamedigType, OUTSIDE_PROTOCOLS } from '../games/gamedig.ts';
-import { quote } from '../text/terminal.ts';
+import { asksOutside, checkGamedigType, OUTSIDE_PROTOCOLS, unknownType } from '../games/gamedig.ts';
 import type { Endpoint } from './address.ts';
 import { withExchange } from './exchange.ts';
 import { type Answer, headcount } from './protocol.ts';
@@ -65,10 +64,8 @@ export async function askGamedig(type: string, endpoint: Endpoint, signal: Abort
 export async function gamedigFault(type: string): Promise<string | undefined> {
   try {
     const { fault } = await runGamedig(type);
-    if (fault === 'outside') return `gamedig's type ${quote(type)} asks a list on the internet, not your server`;
-    return (
-      fault && `gamedig has no type ${quote(type)}; its types are in GAMES_LIST.md, at github.com/gamedig/node-gamedig`
-    );
+    if (fault === 'outside') return asksOutside(type);
+    return fault && unknownType(type);
   } catch (error) {
     return describeError(error).split('\n')[0];
   }

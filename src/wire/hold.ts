@@ -6,12 +6,12 @@ import { Callers } from './callers.ts';
 import { type Door, doorsOf } from './doors.ts';
 import { StandIn, type StandInOptions } from './stand-in.ts';
 
-export interface HoldOptions extends StandInOptions {
+interface HoldOptions extends StandInOptions {
   /** Undefined for all addresses, of IPv4 and IPv6. */
   host: string | undefined;
 }
 
-export interface HeldPort {
+interface PortHold {
   /** Once this resolves, the game can bind. */
   release(): Promise<void>;
 }
@@ -58,7 +58,7 @@ function cannotHold({ transport, port }: Door, host: string | undefined, error: 
 }
 
 /** Holds a stopped game's ports: answers its queries, and calls back at each join. Throws a UserError. */
-export async function holdPort(options: HoldOptions, onKnock: () => void): Promise<HeldPort> {
+export async function holdPort(options: HoldOptions, onKnock: () => void): Promise<PortHold> {
   const { game, host, port } = options;
   const listeners: { close(): unknown }[] = [];
   let released: Promise<void> | undefined;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseWindow } from '../../src/config/schedule.ts';
-import { parseMoment } from '../../src/matches/moment.ts';
+import { parseFilterTime } from '../../src/matches/filter-time.ts';
 import { DAYS, formatWindows, quietRuns } from '../../src/matches/quiet-windows.ts';
 import { formatActivity } from '../../src/matches/report.ts';
 import { exportRows, runSql } from '../../src/matches/sql.ts';
@@ -265,10 +265,11 @@ describe('sql', () => {
 });
 
 test('times on the command line', () => {
-  expect(parseMoment('2022-09-01', 'since')).toBe(Date.UTC(2022, 8, 1));
-  expect(parseMoment('2022-09-01', 'until')).toBe(Date.UTC(2022, 8, 2));
-  expect(parseMoment('2022-09-01 19:05:09', 'until')).toBe(Date.UTC(2022, 8, 1, 19, 5, 9));
-  expect(parseMoment('2022-09-01T19:00+02:00', 'since')).toBe(Date.UTC(2022, 8, 1, 17));
-  expect(parseMoment('2d', 'since', 0)).toBe(-172_800_000);
-  for (const text of ['01/02/2022', '2022-02-30', '7']) expect(() => parseMoment(text, 'since')).toThrow('not a time');
+  expect(parseFilterTime('2022-09-01', 'since')).toBe(Date.UTC(2022, 8, 1));
+  expect(parseFilterTime('2022-09-01', 'until')).toBe(Date.UTC(2022, 8, 2));
+  expect(parseFilterTime('2022-09-01 19:05:09', 'until')).toBe(Date.UTC(2022, 8, 1, 19, 5, 9));
+  expect(parseFilterTime('2022-09-01T19:00+02:00', 'since')).toBe(Date.UTC(2022, 8, 1, 17));
+  expect(parseFilterTime('2d', 'since', 0)).toBe(-172_800_000);
+  for (const text of ['01/02/2022', '2022-02-30', '7'])
+    expect(() => parseFilterTime(text, 'since')).toThrow('not a time');
 });

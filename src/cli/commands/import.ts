@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
+import { CONFIG_FILE } from '../../config/host.ts';
 import { importTemplate, writeNew } from '../../import/import.ts';
-import { CONFIG, PROFILE, titleOf } from '../../import/output.ts';
+import { PROFILE, titleOf } from '../../import/output.ts';
 import type { Choices } from '../../import/witness.ts';
 import { count } from '../../input/kinds.ts';
 import { argument, examples } from '../options.ts';
@@ -20,9 +21,9 @@ export function configure(command: Command): void {
       const { template, files, advice } = await importTemplate(file, process.cwd(), choices);
       writeNew(process.cwd(), files);
       console.log(
-        `Wrote ${PROFILE} and ${CONFIG} for ${titleOf(template)}. They are untested: nothing was run or downloaded.`,
+        `Wrote ${PROFILE} and ${CONFIG_FILE} for ${titleOf(template)}. They are untested: nothing was run or downloaded.`,
       );
       console.log(advice.join('\n'));
-      console.log(`\nA template can name any command, so read ${CONFIG} first. Then run: lobbyring up`);
+      console.log(`\nA template can name any command, so read ${CONFIG_FILE} first. Then run: lobbyring up`);
     });
 }

@@ -7,7 +7,7 @@ import * as report from '../../matches/report.ts';
 import { runSql } from '../../matches/sql.ts';
 import type { PlayerOptions } from '../../matches/types.ts';
 import { printable, quote } from '../../text/terminal.ts';
-import { addCommonOptions, type CommonOptions, wholeNumber, withArchive } from '../matches/common.ts';
+import { addCommonOptions, type CommonOptions, wholeArgument, withArchive } from '../matches/common.ts';
 import { configureExport } from '../matches/export.ts';
 import { examples } from '../options.ts';
 
@@ -29,7 +29,7 @@ export function configure(command: Command): void {
 
 function limitOption(): Option {
   const help = `most rows; 0 for all (default: ${PAGE}, or all with --json)`;
-  return new Option('-n, --limit <rows>', help).argParser(wholeNumber(1e9));
+  return new Option('-n, --limit <rows>', help).argParser(wholeArgument(1e9));
 }
 
 /** Gets one page of rows, and says so when the default page has cut some off. */
@@ -130,7 +130,7 @@ function activity(command: Command): void {
   command
     .description('Count matches and visits by hour of the week, and print the quiet windows as downtime config')
     .option('--timezone <zone>', "such as Europe/Berlin (default: this host's)")
-    .option('--quiet <percent>', "a quiet hour's most play, against the busiest hour's", wholeNumber(99), 2)
+    .option('--quiet <percent>', "a quiet hour's most play, against the busiest hour's", wholeArgument(99), 2)
     .option('--bots', 'count matches that only bots played');
   examples(command, 'lobbyring matches activity --timezone Europe/Berlin --since 12w');
   command.action((options: ActivityOptions) =>

@@ -5,7 +5,7 @@ import type { Game } from '../../games/game.ts';
 import { loadDraft } from '../../games/load.ts';
 import type { HostLobby } from '../../host/lobbies.ts';
 import { replayLog } from '../../replay/replay-log.ts';
-import { report, TIMELINE_HEADING, timelineRows } from '../../replay/report.ts';
+import { formatReplay, TIMELINE_HEADING, timelineRows } from '../../replay/report.ts';
 import { plural, printable } from '../../text/terminal.ts';
 import { configOption, examples } from '../options.ts';
 
@@ -87,6 +87,6 @@ async function replay(file: string, options: Options): Promise<void> {
   await pause();
   const place = into ? `lobby ${into.label}` : logdir;
   const written = place && describeWriting(summary, place);
-  await print(json ? `${JSON.stringify(summary)}\n` : `${begun ? '\n' : ''}${report(summary, written)}`);
+  await print(json ? `${JSON.stringify(summary)}\n` : `${begun ? '\n' : ''}${formatReplay(summary, written)}`);
   for (const warning of [...warnings, ...gaps]) console.error(`lobbyring: ${printable(warning)}`);
 }

@@ -3,7 +3,7 @@ import { orNothing } from '../../errors.ts';
 import { passwordWarnings } from '../../host/check.ts';
 import { findHost, type Host } from '../../host/find.ts';
 import { allLobbies, findRing, labelOf } from '../../host/lobbies.ts';
-import { formatRings } from '../../status/format.ts';
+import { cannotRunLines, formatRings } from '../../status/format.ts';
 import { type HostStatus, publishedStatus, readHostStatus } from '../../status/host.ts';
 import { readLobbyStatus } from '../../status/read.ts';
 import { watchHost } from '../../status/watch.ts';
@@ -53,9 +53,7 @@ function narrowed(host: Host, names: readonly string[]): Host {
 
 function render(host: Host, status: HostStatus, { json, watch }: Options): string {
   if (json) return JSON.stringify(publishedStatus(host, status), null, watch ? 0 : 2);
-  const broken = status.rings.flatMap(
-    ({ name, fault }) => fault?.split('\n').map((line) => `${name} cannot run: ${line}`) ?? [],
-  );
+  const broken = status.rings.flatMap(({ name, fault }) => (fault === undefined ? [] : cannotRunLines(name, fault)));
   const leaving = allLobbies(host, host.leaving ?? []).flatMap(({ label, lobby }) => {
     const { pid, players } = readLobbyStatus(lobby);
     return pid === null

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { orNothing, UserError } from '../../errors.ts';
 import { Archive } from '../../matches/archive.ts';
-import { parseMoment } from '../../matches/moment.ts';
+import { parseFilterTime } from '../../matches/filter-time.ts';
 import { ProgressLine } from '../../matches/progress-line.ts';
 import { formatJson } from '../../matches/report.ts';
 import { directoryLocation, hostLocation, type Location, ringLocation } from '../../matches/sources.ts';
@@ -35,7 +35,7 @@ export interface Session {
 /** They belong to `matches` itself, so they may stand before the subcommand or after it. */
 export function addCommonOptions(command: Command): void {
   const collect = (dir: string, dirs: string[] = []): string[] => [...dirs, dir];
-  const moment = (edge: 'since' | 'until') => argument((text) => parseMoment(text, edge));
+  const moment = (edge: 'since' | 'until') => argument((text) => parseFilterTime(text, edge));
   command
     .addOption(configOption())
     .addOption(
@@ -52,7 +52,7 @@ export function addCommonOptions(command: Command): void {
     .option('--json', 'print an array of row objects');
 }
 
-export function wholeNumber(most: number): (text: string) => number {
+export function wholeArgument(most: number): (text: string) => number {
   return argument((text) => {
     if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
     throw new UserError(`${quote(text)} is not a whole number from 0 to ${most}`);

@@ -3,7 +3,7 @@ import type { Groups } from './meanings.ts';
 import type { CheckedProfile } from './schema.ts';
 
 /** No game says who is playing in a longer line, and the limit bounds the time that a pattern can take. */
-export const LONGEST_LINE = 8192;
+const LONGEST_MATCHED = 8192;
 
 export type Rule = CheckedProfile['rule'][number];
 
@@ -54,7 +54,7 @@ export class LineMatcher {
   }
 
   find(line: string): Found | undefined {
-    if (line.length > LONGEST_LINE) return undefined;
+    if (line.length > LONGEST_MATCHED) return undefined;
     if (line !== this.lastLine) {
       this.lastLine = line;
       this.lastFound = this.search(stripPrompt(this.strip(line)));

@@ -1,7 +1,7 @@
 import type { GameEvent } from '../../facts/game-events.ts';
 import type { Groups } from './meanings.ts';
 
-export type Player = {
+type RosterEntry = {
   id: string;
   name: string;
   bot: boolean;
@@ -16,7 +16,7 @@ export type Player = {
   state: 'described' | 'in' | 'left';
 };
 
-export type SavedRoster = { players: Player[]; connecting: string[] };
+export type SavedRoster = { players: RosterEntry[]; connecting: string[] };
 
 /** How many players who are not in the game stay known. */
 const REMEMBERED = 64;
@@ -24,7 +24,7 @@ const REMEMBERED = 64;
 const first = <T>(items: Iterable<T> = []): T | undefined => items[Symbol.iterator]().next().value;
 
 /** What a player in the game can be found by, besides the id. */
-function keysOf({ name, connection, account }: Player): string[] {
+function keysOf({ name, connection, account }: RosterEntry): string[] {
   const keys = name === '' ? [] : [`name ${name}`];
   if (connection !== null) keys.push(`connection ${connection}`);
   if (connection !== null && name === '') keys.push('nameless');
@@ -34,9 +34,9 @@ function keysOf({ name, connection, account }: Player): string[] {
 
 /** What a log has said about each player. The lobby keeps the count; this only ties the lines together. */
 export class Roster {
-  private readonly present = new Map<string, Player>();
+  private readonly present = new Map<string, RosterEntry>();
   /** Oldest first. */
-  private readonly absent = new Map<string, Player>();
+  private readonly absent = new Map<string, RosterEntry>();
   private readonly index = new Map<string, Set<string>>();
   private readonly sharedIds: boolean;
   private latest: string | undefined;
@@ -53,11 +53,11 @@ export class Roster {
     return { players: [...this.absent.values(), ...this.present.values()], connecting: this.connecting };
   }
 
-  playing(): Player[] {
+  playing(): RosterEntry[] {
     return [...this.present.values()].filter(({ spectator }) => !spectator);
   }
 
-  get(id: string | undefined): Player | undefined {
+  get(id: string | undefined): RosterEntry | undefined {
     return id === undefined ? undefined : (this.present.get(id) ?? this.absent.get(id));
   }
 
@@ -65,7 +65,7 @@ export class Roster {
     const given = groups.id ?? groups.name ?? groups.connection;
     if (given === undefined) return [];
     const id = this.sharedIds ? this.freeId(given) : (groups.id ?? this.joinedAs(groups) ?? given);
-    const player: Player = { ...this.described(id, groups), state: 'in' };
+    const player: RosterEntry = { ...this.described(id, groups), state: 'in' };
     // Of two connections either could be this player's, and a wrong guess would lose someone who is still here.
     if (this.connecting.length > 0)
       player.connection = this.connecting.length === 1 ? (this.connecting[0] ?? null) : null;
@@ -134,9 +134,9 @@ export class Roster {
     return this.latest !== undefined && this.present.get(this.latest)?.name === '' ? this.latest : undefined;
   }
 
-  private described(id: string, groups: Groups): Player {
+  private described(id: string, groups: Groups): RosterEntry {
     const known = this.get(id);
-    const player: Player =
+    const player: RosterEntry =
       known && known.state !== 'left'
         ? { ...known }
         : { id, name: '', bot: false, spectator: false, connection: null, state: 'described' };
@@ -158,7 +158,7 @@ export class Roster {
   }
 
   /** The one place where a player is stored, so that the index stays true. */
-  private put(player: Player): void {
+  private put(player: RosterEntry): void {
     const { id } = player;
     const before = this.present.get(id);
     const keys = player.state === 'in' ? keysOf(player) : [];
@@ -179,6 +179,6 @@ export class Roster {
   }
 }
 
-function joinOf({ id, bot, name }: Player): GameEvent {
+function joinOf({ id, bot, name }: RosterEntry): GameEvent {
   return name === '' ? { type: 'join', id, bot } : { type: 'join', id, bot, name };
 }

@@ -1,7 +1,7 @@
 import { utcTime } from '../../text/time.ts';
 import type { Groups } from './meanings.ts';
 
-export interface Stamp {
+interface Stamp {
   /** The moment, if the prefix has a whole date. Games print the host's local time. */
   at: number | undefined;
   /** Seconds on the log's own clock, whatever it counts from. */

@@ -33,7 +33,7 @@ export interface Catalogue {
 }
 
 /** The index at one moment. A reader that has loaded it needs no lock. */
-export interface Manifest {
+export interface IndexManifest {
   version: number;
   /** One, or a large older one and a small newer one, so that a new match rewrites little. */
   catalogues: Catalogue[];
@@ -43,7 +43,7 @@ export interface Manifest {
   skipped: (Skipped & { folder: string; stamp: string })[];
 }
 
-function partsOf(manifest: Omit<Manifest, 'version'>): Part[] {
+function partsOf(manifest: Omit<IndexManifest, 'version'>): Part[] {
   return [
     ...manifest.catalogues.flatMap(({ files, matches }) => [files, matches]),
     ...manifest.segments.flatMap(({ kills, tallies }) => [kills, tallies]),
@@ -51,9 +51,9 @@ function partsOf(manifest: Omit<Manifest, 'version'>): Part[] {
 }
 
 /** Undefined unless the index is whole. */
-export function loadManifest(index: string): Manifest | undefined {
+export function loadManifest(index: string): IndexManifest | undefined {
   try {
-    const manifest: Manifest = JSON.parse(readFileSync(join(index, 'manifest'), 'utf8'));
+    const manifest: IndexManifest = JSON.parse(readFileSync(join(index, 'manifest'), 'utf8'));
     const whole = partsOf(manifest).every(({ name, size }) => statSync(join(index, name)).size === size);
     return manifest.version === VERSION && whole ? manifest : undefined;
   } catch {
@@ -66,7 +66,11 @@ export function discardManifest(index: string): void {
 }
 
 /** Call with the index locked. */
-export function saveManifest(index: string, next: Omit<Manifest, 'version'>, previous?: Manifest): Manifest {
+export function saveManifest(
+  index: string,
+  next: Omit<IndexManifest, 'version'>,
+  previous?: IndexManifest,
+): IndexManifest {
   const manifest = { ...next, version: VERSION };
   writeFileSync(join(index, 'manifest.new'), JSON.stringify(manifest));
   renameSync(join(index, 'manifest.new'), join(index, 'manifest'));

@@ -3,19 +3,19 @@ import { join } from 'node:path';
 import { type Scan, scan, stampAt } from '../scan.ts';
 import type { Location } from '../sources.ts';
 import type { Skipped } from '../types.ts';
-import { loadManifest, type Manifest } from './manifest.ts';
+import { type IndexManifest, loadManifest } from './manifest.ts';
 
 /** Up to this many files are each looked at on every query. Past it, a directory's time speaks for its files. */
 const FEW_FILES = 5000;
 
 export interface Snapshot {
-  manifest: Manifest;
+  manifest: IndexManifest;
   unreadable: Skipped[];
 }
 
 /** How the index differs from the records. */
 export interface Survey extends Scan {
-  manifest: Manifest | undefined;
+  manifest: IndexManifest | undefined;
   manifestStamp: string | undefined;
   /** Directories whose records have changed, or that have gone. */
   stale: string[];
@@ -40,7 +40,7 @@ export async function survey({ sources, index }: Location): Promise<Survey> {
 }
 
 /** A user who joins a group may now read a file that has not itself changed. */
-function forgetRefusals(manifest: Manifest): void {
+function forgetRefusals(manifest: IndexManifest): void {
   manifest.skipped = manifest.skipped.filter(({ path, folder, reason }) => {
     if (reason !== 'permission denied') return true;
     try {

@@ -31,7 +31,7 @@ function ofMatch<Value>(get: (contents: Contents) => Value | undefined): (row: F
   return ({ contents }) => contents && get(contents);
 }
 
-function headcount(players: readonly Tally[], bot: boolean): number | undefined {
+function countPlayers(players: readonly Tally[], bot: boolean): number | undefined {
   if (players.length === 0) return undefined;
   return new Set(players.filter((player) => player.bot === bot).map(playerKey)).size;
 }
@@ -76,8 +76,8 @@ export const FILES: Column<FileRow>[] = [
   double('team0_score',   ofMatch(({ record }) => record.team0Score)),
   double('team1_score',   ofMatch(({ record }) => record.team1Score)),
   integer('kills',        ofMatch(({ record }) => record.killData.length)),
-  integer('humans',       ofMatch(({ players }) => headcount(players, false))),
-  integer('bots',         ofMatch(({ players }) => headcount(players, true))),
+  integer('humans',       ofMatch(({ players }) => countPlayers(players, false))),
+  integer('bots',         ofMatch(({ players }) => countPlayers(players, true))),
   double('seconds',       ofMatch(lastKill)),
   boolean('partial',      ofMatch(({ record }) => record.partial)),
   boolean('clean',        ofMatch(isClean)),

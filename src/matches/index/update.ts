@@ -11,7 +11,7 @@ import { pacer } from '../pace.ts';
 import { isAsLongAs, tryRecord } from '../read.ts';
 import type { Location } from '../sources.ts';
 import type { Progress } from '../types.ts';
-import { type Manifest, saveManifest } from './manifest.ts';
+import { type IndexManifest, saveManifest } from './manifest.ts';
 import { type Snapshot, type Survey, stillCurrent, survey } from './survey.ts';
 import { contentsOf } from './tables.ts';
 import { IndexWriter } from './writer.ts';
@@ -19,7 +19,7 @@ import { IndexWriter } from './writer.ts';
 /** A long first run saves its work this often, so that an interrupted one need not start again. */
 const CHECKPOINT = 30 * SECOND;
 
-export interface UpdateOptions {
+interface UpdateOptions {
   signal: AbortSignal;
   onProgress(progress: Progress): void;
   /** Another process is updating the same index. */
@@ -71,7 +71,12 @@ function openLock(index: string): number {
   }
 }
 
-async function takeIn(index: string, found: Survey, writer: IndexWriter, options: UpdateOptions): Promise<Manifest> {
+async function takeIn(
+  index: string,
+  found: Survey,
+  writer: IndexWriter,
+  options: UpdateOptions,
+): Promise<IndexManifest> {
   const fresh = new Map([...found.changed.values()].flat().map((file) => [file.path, file]));
   const stale = new Set(found.stale);
   const unchanged = ({ path, stamp }: { path: string; stamp: string }): boolean =>
@@ -80,7 +85,7 @@ async function takeIn(index: string, found: Survey, writer: IndexWriter, options
   const skipped = (found.manifest?.skipped ?? []).filter((file) => !stale.has(file.folder) || unchanged(file));
 
   let saved = found.manifest;
-  const save = async (folders: Manifest['folders']): Promise<Manifest> => {
+  const save = async (folders: IndexManifest['folders']): Promise<IndexManifest> => {
     saved = saveManifest(index, { ...(await writer.commit()), folders, skipped }, saved);
     return saved;
   };

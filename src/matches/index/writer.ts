@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DuckDBConnection } from '@duckdb/node-api';
-import { literal, parquet, type Query, queryOn } from '../database.ts';
+import { literal, parquet, queryOn, type RunSql } from '../database.ts';
 import type { FoundFile } from '../scan.ts';
 import { killKind } from '../tally.ts';
-import type { Catalogue, Manifest, Part, Segment } from './manifest.ts';
+import type { Catalogue, IndexManifest, Part, Segment } from './manifest.ts';
 import { Sheet } from './sheet.ts';
 import { type Contents, FILES, type FileRow, KILLS, type KillRow, TALLIES, type TallyRow } from './tables.ts';
 
@@ -36,11 +36,11 @@ const CHOOSE_MATCHES = `
     files.* EXCLUDE (lobby, assumed_lobby, first_lobby, folder, stamp, identity)
   FROM chosen JOIN files USING (file)`;
 
-type Tables = Pick<Manifest, 'catalogues' | 'nextFile' | 'segments'>;
+type Tables = Pick<IndexManifest, 'catalogues' | 'nextFile' | 'segments'>;
 
 /** Adds to the index and removes from it. Nobody sees the result until a manifest names it. */
 export class IndexWriter {
-  readonly #query: Query;
+  readonly #query: RunSql;
   readonly #index: string;
   readonly #files: Sheet<FileRow>;
   readonly #kills: Sheet<KillRow>;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { parquet, type Query } from '../database.ts';
+import { parquet, type RunSql } from '../database.ts';
 import type { Part } from '../index/manifest.ts';
 import type { Snapshot } from '../index/survey.ts';
 import type { Location } from '../sources.ts';
@@ -8,7 +8,7 @@ import type { VisitRow } from '../visits.ts';
 
 /** The index at one moment, and the matches in it that a filter picks. The tables are SQL to put after FROM. */
 export interface Scope {
-  query: Query;
+  query: RunSql;
   matches: string;
   /** Of every file ever taken in: join them to `matches` on `file`. */
   kills: string;
@@ -25,7 +25,7 @@ function fold(name: string): string {
 }
 
 /** The name itself if it is among `names`, and otherwise those that differ from it only as `fold` allows. */
-export function meantBy(wanted: string, names: readonly string[]): string[] {
+function meantBy(wanted: string, names: readonly string[]): string[] {
   return names.includes(wanted) ? [wanted] : names.filter((name) => fold(name) === fold(wanted)).sort();
 }
 
@@ -35,7 +35,7 @@ export function among(column: string, parameter: string): string {
 }
 
 export async function scopeOf(
-  query: Query,
+  query: RunSql,
   { index, manifest, sources }: Snapshot & Location,
   filter: Filter,
 ): Promise<Scope> {

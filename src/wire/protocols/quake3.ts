@@ -9,7 +9,7 @@ const ECHOED = /^[^\\;"]{1,128}$/;
 const CHALLENGE = 'lobbyring';
 
 /** The settings on a reply's second line: \key\value\key\value. */
-export function parseReply(kind: string, packet: Buffer): Map<string, string> | undefined {
+function parseReply(kind: string, packet: Buffer): Map<string, string> | undefined {
   const [header, line] = packet.toString('latin1').split('\n', 2);
   if (header !== `${OUT_OF_BAND}${kind}Response` || !line?.startsWith('\\')) return undefined;
   return new Map([...line.matchAll(/\\([^\\]*)\\([^\\]*)/g)].map(([, key = '', value = '']) => [key, value]));
