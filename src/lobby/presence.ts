@@ -1,5 +1,5 @@
 import { MINUTE } from '../text/duration.ts';
-import { type LobbyState, type Run, runOf } from './state.ts';
+import { type LobbyState, type Run, runOf, withRun } from './state.ts';
 
 export const DOUBT_LASTS = 30 * MINUTE;
 export const SILENT_MATCH_LASTS = 5 * MINUTE;
@@ -20,6 +20,11 @@ export function humans(run: Run | undefined): number {
 
 export function isArriving(run: Run, now: number): boolean {
   return run.arrivals.some((arrival) => arrival.until > now);
+}
+
+/** Some of the log has gone unread, and a join may have been in it. */
+export function withDoubt(state: LobbyState, now: number): LobbyState {
+  return withRun(state, { unsureUntil: now + DOUBT_LASTS });
 }
 
 /** Why a lobby in which no human is counted may have one all the same. */

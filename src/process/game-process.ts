@@ -26,7 +26,8 @@ export class GameProcess {
   readonly identity: Identity;
   readonly #family: Family;
   #listener: ExitListener | undefined;
-  #exit: { code: number | null; how: string } | undefined;
+  /** The first process has ended, so its pid may be another's by now. */
+  #leaderless = false;
   #lastSignal: NodeJS.Signals | undefined;
   /** Those that may be stopped. Of an adopted game that is not known. */
   #paused: number[] | undefined = [];
@@ -61,8 +62,9 @@ export class GameProcess {
       if (!isRunning(identity)) game.#exited(null, 'ended');
     };
     const fd = openProcess(identity.pid);
-    if (fd === undefined || !isRunning(identity)) {
-      // It has just ended, or the kernel is older than 5.3.
+    game.#leaderless = !isRunning(identity);
+    if (fd === undefined || game.#leaderless) {
+      // It has ended, or the kernel is older than 5.3.
       if (fd !== undefined) closeSync(fd);
       const timer = setInterval(check, ADOPTED_POLL);
       game.#stopWaiting = () => clearInterval(timer);
@@ -82,8 +84,8 @@ export class GameProcess {
 
   signal(signal: NodeJS.Signals): void {
     this.#lastSignal = signal;
-    if (!this.#exit) signalProcess(-this.identity.pid, signal);
-    if (this.#exit || signal === 'SIGKILL') signalFamily(this.#family, signal);
+    if (!this.#leaderless) signalProcess(-this.identity.pid, signal);
+    if (this.#leaderless || signal === 'SIGKILL') signalFamily(this.#family, signal);
   }
 
   pause(): void {
@@ -94,7 +96,7 @@ export class GameProcess {
   }
 
   resume(): void {
-    if (!this.#exit) signalProcess(-this.identity.pid, 'SIGCONT');
+    if (!this.#leaderless) signalProcess(-this.identity.pid, 'SIGCONT');
     for (const pid of this.#paused ?? members(this.#family)) signalProcess(pid, 'SIGCONT');
     this.#paused = [];
   }
@@ -112,7 +114,7 @@ export class GameProcess {
 
   #exited(code: number | null, how: string): void {
     this.#quiet();
-    this.#exit = { code, how };
+    this.#leaderless = true;
     if (!this.#listener || this.#settle(code, how)) return;
     // Those outside its process group have not had the signal yet.
     const outside = members(this.#family).filter((pid) => processFacts(pid)?.group !== this.identity.pid);

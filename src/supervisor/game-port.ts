@@ -89,7 +89,7 @@ export class GamePort {
   /** For whoever holds the port while the game is stopped. */
   #remember(sample = recallReply(this.#replyFile).sample): void {
     const hosts = this.#sockets.filter(({ port }) => port === this.endpoint?.port).map(({ host }) => host);
-    const host = hosts.every((each) => each === this.endpoint?.host) ? this.endpoint?.host : undefined;
+    const host = hosts.every((each) => each === this.endpoint?.host) ? hosts[0] : undefined;
     orNothing(() => rememberReply(this.#replyFile, { host, sample }));
   }
 }

@@ -121,15 +121,18 @@ export class GameRun {
   }
 
   #ask(askedAt: number): void {
-    const { game, send } = this.#context;
+    const { game, send, recorder } = this.#context;
     if (game.query?.protocol === 'console') {
       this.#askedAt = askedAt;
       this.#intake.type(game.query.command ?? '');
     } else {
-      void this.port.ask().then((reply) => {
-        send({ type: 'reply', askedAt, reply });
-        if (!reply && this.port.endpoint) void this.#checkGamedig();
-      });
+      this.port
+        .ask()
+        .then(async (reply) => {
+          send({ type: 'reply', askedAt, reply });
+          if (!reply && this.port.endpoint) await this.#checkGamedig();
+        })
+        .catch((error: unknown) => recorder.problems.fault(error));
     }
   }
 

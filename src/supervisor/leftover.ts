@@ -5,11 +5,12 @@ import { rulesOf } from '../config/rules.ts';
 import { readJsonFile } from '../control/small-file.ts';
 import { UserError } from '../errors.ts';
 import { activate, type LobbyState, newRun } from '../lobby/state.ts';
-import { isRunning, tokenOf } from '../process/family.ts';
+import { isRunning, members, tokenOf } from '../process/family.ts';
 import { findWriter, followPipes } from '../process/follow.ts';
 import type { Pipes } from '../process/pipes.ts';
 import { type Recovered, recover, runSettings } from './checkpoint.ts';
 import type { LockedDirectory } from './locked-directory.ts';
+import { readStateFrame } from './stored-state.ts';
 
 /** What the last supervisor left behind. With `pipes`, its game still runs, and is this lobby's to adopt. */
 export interface Leftover extends Recovered {
@@ -29,12 +30,13 @@ export function findLeftover(
     renameSync(path, `${path}.damaged`);
     say(`the journal is damaged, and was set aside as ${path}.damaged`);
   }
-  // A token with no run is a start that was cut short, before anyone could have joined.
-  const lost = lasting && !found.run && (found.damaged || found.token === undefined);
+  // In a sound journal, a token with no run is a start that was cut short, before anyone could have joined.
+  const lost = lasting && !found.run && (found.damaged || found.gap || found.token === undefined);
   const left = (lost && withSurvivor(found, directory, config)) || found;
   const { run, home } = left;
   const isHome = home === undefined ? undefined : home === directory.inode;
-  if (!run || !isRunning(run.settings.identity)) return isHome === false ? { ...left, token: undefined } : left;
+  const runs = run && (isRunning(run.settings.identity) || (isHome && isStillStopping(left, config)));
+  if (!runs) return isHome === false ? { ...left, token: undefined } : left;
 
   const { game, identity, console, terminal } = run.settings;
   // A game on a terminal has lost it with its supervisor.
@@ -49,6 +51,13 @@ export function findLeftover(
     `the game in the journal (pid ${identity.pid}) belongs to the directory that this one is a copy of, and is left alone`,
   );
   return { ...left, run: undefined, token: undefined };
+}
+
+/** Its wrapper has died of the stop, and what is left of it may be saving. */
+function isStillStopping({ run, frames, token }: Recovered, config: LobbyConfig): boolean {
+  const last = frames.findLast(({ kind }) => kind === 'state');
+  const state = last ? readStateFrame(last.body, rulesOf(config)) : run?.lobby;
+  return state?.phase.name === 'stopping' && token !== undefined && members({ token }).length > 0;
 }
 
 /** With no journal to go by, a game is known by its pipes, and its players by the last count that was published. */

@@ -3,7 +3,7 @@ import { REPLY_FILE } from '../control/last-reply.ts';
 import { orNothing } from '../errors.ts';
 import { forAdoption } from '../lobby/adoption.ts';
 import { type LobbyState, runOf, type Step } from '../lobby/state.ts';
-import { signalFamily } from '../process/family.ts';
+import { isRunning, signalFamily } from '../process/family.ts';
 import { GameProcess } from '../process/game-process.ts';
 import { closePipes, type Pipes, removePipes } from '../process/pipes.ts';
 import { runSettings } from './checkpoint.ts';
@@ -84,7 +84,8 @@ export class LobbyGame {
     this.#files.placement.resume(run.meter ?? null);
     this.#attach(recording, GameProcess.adopt(identity, { token: this.#token, output: pipes.outputs[0]?.fd }), pipes);
     this.#say(`adopted the running game (pid ${identity.pid})`);
-    return adopted;
+    // A wrapper that has gone did get its signal. A second could end whatever the game saves with.
+    return isRunning(identity) ? adopted : { ...adopted, effects: [] };
   }
 
   /** `freePort` is awaited just before the spawn. */
@@ -156,7 +157,7 @@ export class LobbyGame {
   }
 
   /** Leaves any game that runs, and its journal, for the next supervisor. True if every record is written. */
-  close(): Promise<boolean> {
+  async close(): Promise<boolean> {
     if (this.#leftover?.pipes) closePipes(this.#leftover.pipes);
     if (this.run) {
       this.checkpoint();

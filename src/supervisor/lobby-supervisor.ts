@@ -1,6 +1,6 @@
 import { type LobbyConfig, secretsOf } from '../config/lobby.ts';
 import { rulesOf } from '../config/rules.ts';
-import { describeError, UserError } from '../errors.ts';
+import { describeError, orNothing, UserError } from '../errors.ts';
 import { CAUSES, type Cause, EXIT_UNWRITTEN } from '../lobby/causes.ts';
 import { type Controls, earliest, isHeldDown, LOOK_AGAIN, withKnownTimes } from '../lobby/controls.ts';
 import { activate, type LobbyState, type Step, type StepEvent } from '../lobby/state.ts';
@@ -48,14 +48,8 @@ export class LobbySupervisor implements Supervisor {
   readonly #files: LobbyFiles;
   readonly #game: LobbyGame;
   readonly #publisher: StatusPublisher;
-  readonly #problems = new Problems(
-    (message) => this.#say(message),
-    () => this.send({ type: 'retry' }),
-  );
-  readonly #mailbox = new Mailbox<Message>(
-    (message) => this.#handle(message),
-    (error) => this.#problems.fault(error),
-  );
+  readonly #problems: Problems;
+  readonly #mailbox = new Mailbox<Message>((message) => this.#problems.contain(() => this.#handle(message)));
   readonly #heldPort = new HeldPort(
     () => this.send({ type: 'knock' }),
     () => this.send({ type: 'look' }),
@@ -71,14 +65,18 @@ export class LobbySupervisor implements Supervisor {
 
   /** Takes the lock and reads what is there, and changes nothing until `open`. Throws a UserError if it cannot. */
   constructor(config: LobbyConfig, options: SupervisorOptions) {
-    this.#options = options;
+    this.#problems = new Problems(
+      (message) => orNothing(() => options.onNews({ type: 'notice', message })),
+      () => this.send({ type: 'retry' }),
+    );
+    this.#options = { ...options, onNews: (news) => this.#problems.contain(() => options.onNews(news)) };
     this.#files = new LobbyFiles(config, this.#problems, () => this.send({ type: 'look' }));
-    this.#publisher = new StatusPublisher(this.#files, this.#problems, options.onNews);
+    this.#publisher = new StatusPublisher(this.#files, this.#problems, this.#options.onNews);
     this.done = new Promise((resolve) => {
       this.#finish = resolve;
     });
     try {
-      this.#game = new LobbyGame(this.#files, this.#problems, options, (message) => this.send(message));
+      this.#game = new LobbyGame(this.#files, this.#problems, this.#options, (message) => this.send(message));
     } catch (error) {
       this.#files.close(false, true);
       throw error;
@@ -345,9 +343,10 @@ export class LobbySupervisor implements Supervisor {
     this.#files.stopWatching();
     if (!detached && !untouched) this.#files.clearStats();
     const leave = async (): Promise<number> => {
-      const [written] = await Promise.all([this.#game.close(), this.#heldPort.release()]);
+      const closing = [this.#game.close(), this.#heldPort.release()] as const;
+      const [written] = await Promise.all(closing.map((each) => each.catch((error) => this.#problems.fault(error))));
       this.#problems.keepOnly('launch', 'records', 'port');
-      this.#files.close(detached, untouched || !written);
+      this.#problems.contain(() => this.#files.close(detached, untouched || !written));
       if (departure instanceof UserError) throw departure;
       if (detached) return 0;
       return written ? CAUSES[departure].code : EXIT_UNWRITTEN;

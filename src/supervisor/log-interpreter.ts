@@ -1,5 +1,6 @@
 import type { GameEvent } from '../facts/game-events.ts';
 import type { Game, Json, LineReader, Stream } from '../games/game.ts';
+import { withDoubt } from '../lobby/presence.ts';
 import { type Effect, type LobbyState, type Player, runOf, type StepEvent } from '../lobby/state.ts';
 import { step } from '../lobby/step.ts';
 import { type HalfLine, LineSplitter } from '../process/lines.ts';
@@ -25,6 +26,8 @@ export interface InterpreterListener {
   visit?(visit: Visit, now: number): void;
   /** A line was too long to keep. */
   dropped?(stream: Stream): void;
+  /** A line has met a bug of ours, and is passed over. Without this, the error is thrown. */
+  fault?(error: unknown): void;
 }
 
 export interface SavedInterpreter {
@@ -61,7 +64,7 @@ export class LogInterpreter {
     this.#book = new MatchBook(settings.game.name, (match) => listener.match?.(match), saved?.book);
     const splitter = (stream: Stream): LineSplitter =>
       new LineSplitter(
-        (text) => this.line(stream, text, this.#now),
+        (text) => this.#attemptLine(stream, text),
         () => listener.dropped?.(stream),
         saved?.halves[stream],
       );
@@ -71,6 +74,17 @@ export class LogInterpreter {
   feed(stream: Stream, bytes: Buffer, now: number): void {
     this.#now = now;
     this.#splitters[stream].push(bytes);
+  }
+
+  /** One line must not cost those behind it, nor keep a journal that holds it from ever being taken up. */
+  #attemptLine(stream: Stream, raw: string): void {
+    try {
+      this.line(stream, raw, this.#now);
+    } catch (error) {
+      if (!this.#listener.fault) throw error;
+      this.state = withDoubt(this.state, this.#now);
+      this.#listener.fault(error);
+    }
   }
 
   line(stream: Stream, raw: string, now: number): void {

@@ -1,7 +1,7 @@
 import { closeSync, constants, ftruncateSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROBLEMS_FILE } from '../control/problems.ts';
-import { describeError, orNothing } from '../errors.ts';
+import { describeError } from '../errors.ts';
 import { writeAt } from '../records/journal.ts';
 
 const RESERVED = 4096;
@@ -33,6 +33,7 @@ export class Problems {
   #statdir = '';
   #timer: NodeJS.Timeout | undefined;
 
+  /** `say` must not throw. */
   constructor(say: (message: string) => void, retry: () => void) {
     this.#say = say;
     this.#retry = retry;
@@ -66,10 +67,18 @@ export class Problems {
   fault(error: unknown): void {
     const message = `unexpected fault: ${describeError(error)}`;
     const known = this.all.includes(message);
-    // The listener may be what threw.
-    orNothing(() => this.set('fault', message));
+    this.set('fault', message);
     const stack = error instanceof Error && !known ? (error.stack?.split('\n').slice(1) ?? []) : [];
-    orNothing(() => stack.forEach(this.#say));
+    for (const line of stack) this.#say(line);
+  }
+
+  /** Never throws: a bug must not cut short what its caller is doing, nor end the process that hosts other lobbies. */
+  contain(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.fault(error);
+    }
   }
 
   /** Forgets all but what still matters when the supervisor has gone. */

@@ -1,14 +1,13 @@
 import { type LobbyConfig, secretsOf } from '../config/lobby.ts';
 import { rulesOf } from '../config/rules.ts';
-import { orNothing } from '../errors.ts';
 import type { GameEvent } from '../facts/game-events.ts';
-import { DOUBT_LASTS } from '../lobby/presence.ts';
-import { type LobbyState, runOf, withRun } from '../lobby/state.ts';
+import { withDoubt } from '../lobby/presence.ts';
+import type { LobbyState } from '../lobby/state.ts';
 import type { Recovered, RunSettings, SavedRun } from './checkpoint.ts';
 import { LogInterpreter } from './log-interpreter.ts';
 import { Output } from './output.ts';
 import type { Recorder } from './recorder.ts';
-import { readState } from './stored-state.ts';
+import { readStateFrame } from './stored-state.ts';
 
 /** One run's interpreter, wired to its logs and to the recorder. It needs no live game, so a dead one's can be finished. */
 export class Recording {
@@ -38,6 +37,7 @@ export class Recording {
         visit: (visit, now) => recorder.keepVisit({ logdir, keepvisits }, visit, now),
         dropped: (stream) =>
           recorder.problems.set('long line', `a line of over 8 MiB on the game's ${stream} was dropped`),
+        fault: (error) => recorder.problems.fault(error),
       },
       // Another game's reader could make nothing of this one's memory.
       machine && (settings.game === game.name ? machine : { ...machine, reader: game.reader({ session }).save() }),
@@ -50,19 +50,14 @@ export class Recording {
     let missed = gap;
     for (const { kind, time, body } of frames) {
       if (kind === 'state') {
-        const state = readState(
-          orNothing(() => JSON.parse(body.toString())),
-          rulesOf(this.#config),
-        );
+        const state = readStateFrame(body, rulesOf(this.#config));
         interpreter.state = state ?? interpreter.state;
         missed ||= !state;
       } else if (kind !== 'checkpoint') interpreter.feed(kind, body, time);
     }
     this.output.flush();
     interpreter.effects.length = 0;
-    const { state } = interpreter;
-    // A join may have been among what the journal missed.
-    return missed && runOf(state) ? withRun(state, { unsureUntil: now + DOUBT_LASTS }) : state;
+    return missed ? withDoubt(interpreter.state, now) : interpreter.state;
   }
 
   /** After the wall clock has been set, with the state as it is then. */

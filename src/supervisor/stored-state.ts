@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { orNothing } from '../errors.ts';
 import { CAUSES, type Cause } from '../lobby/causes.ts';
 import { CONTROL_NAMES, type Order } from '../lobby/controls.ts';
 import { DRIFT_KINDS } from '../lobby/drift.ts';
@@ -114,6 +115,11 @@ export function readState(stored: unknown, today: Rules): LobbyState | undefined
     each.joined ? each : { ...each, joined: run.lastJoin, visit: -index },
   );
   return withRun(output, { players });
+}
+
+export function readStateFrame(body: Buffer, today: Rules): LobbyState | undefined {
+  const stored: unknown = orNothing(() => JSON.parse(body.toString()));
+  return readState(stored, today);
 }
 
 /**

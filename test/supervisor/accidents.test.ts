@@ -1,9 +1,19 @@
 // What may happen to a host, none of which may cost a player their game.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, existsSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { loadRing } from '../../src/config/ring.ts';
+import { Journal, readJournal } from '../../src/records/journal.ts';
 import { LobbySupervisor } from '../../src/supervisor/lobby-supervisor.ts';
 import { alive, put, ROOT, read, run, scratch, start, until } from '../support/harness.ts';
 import { joins, killLine, leaves, lobbyAt, matchLine, PUPPET, puppetLobby, puppetRing } from '../support/puppet.ts';
@@ -62,6 +72,14 @@ test.each([
 });
 
 describe('a damaged journal', () => {
+  /** What is left when the disk has filled between the mark of a start and the first checkpoint of its game. */
+  function onlyTheStart(path) {
+    const { token } = JSON.parse(readJournal(path).frames[0].body.toString());
+    const journal = new Journal(path);
+    journal.checkpoint(JSON.stringify({ version: 2, unwritten: [], token }));
+    journal.close();
+    put(path, readFileSync(path).fill(1, 1, 2));
+  }
   function stateFrame(json) {
     const header = Buffer.alloc(16);
     header[0] = 4;
@@ -73,6 +91,7 @@ describe('a damaged journal', () => {
     ['a state of the wrong shape', (path) => appendFileSync(path, stateFrame('{"phase":{"name":"running"}}'))],
     ['a garbled end', (path) => appendFileSync(path, Buffer.alloc(64, 9))],
     ['only zeros', (path) => put(path, Buffer.alloc(statSync(path).size))],
+    ['only the mark of its start', onlyTheStart],
     ['no file at all', (path) => rmSync(path)],
   ])('with %s keeps the game and its player, is unsure, and journals again', async (_, damage) => {
     const { ring, lobby, pid, journal } = await detached();
@@ -152,6 +171,17 @@ describe('a step of the wall clock (simulated)', () => {
     expect(await supervisor.exit).toBe(4);
   });
 
+  test('back with no supervisor lets a new order start a stopped lobby', async () => {
+    const ring = puppetRing(1);
+    const [lobby] = ring.lobbies;
+    const failed = { version: 1, stoppedAt: Date.now() + HOUR, cause: 'crash', retryAt: Date.now() + 2 * HOUR };
+    put(join(lobby.dir, 'stat/.history'), JSON.stringify(failed));
+    ring.up();
+    await until(() => lobby.has('.problems'));
+    lobby.order('restart');
+    await lobby.idle();
+  });
+
   test('back leaves a lobby down', async () => {
     const ring = puppetRing(1);
     const later = new Date(Date.now() + HOUR);
@@ -163,24 +193,30 @@ describe('a step of the wall clock (simulated)', () => {
 
 const PROFILE = `[[rule]]\nmeans = "ready"\npattern = "ready"\n[[rule]]\nmeans = "count"\npattern = '(?<count>\\d+) on'\n`;
 
-test('the grace holds for the whole family, when a wrapper dies of the stop signal', async () => {
+test.each([
+  ['', false],
+  [', and across an adoption', true],
+])('the grace holds for the whole family when a wrapper dies of the stop signal%s', async (_, adopted) => {
   const files = {
     'game.toml': `${PROFILE}[stop]\nsignal = "SIGUSR1"\ngrace = "10m"\n`,
     'real.sh': `trap 'until [ -e go ]; do sleep 0.05; done; echo saved >saved; exit' USR1; echo ready; sleep 600 & wait`,
   };
   const lobby = puppetLobby({ script: 'sh real.sh; :', files });
-  const supervisor = lobby.supervise(['--game=game.toml']);
+  let supervisor = lobby.supervise(['--game=game.toml']);
   const pid = await lobby.idle();
   lobby.order('down');
   await until(() => !existsSync(`/proc/${pid}`));
+  if (adopted) {
+    supervisor.child.kill('SIGUSR2');
+    await supervisor.exit;
+    supervisor = lobby.supervise(['--game=game.toml']);
+    await until(() => /adopted|ended with no supervisor/.test(supervisor.stderr));
+  }
   lobby.order('nonsense');
   await until(() => lobby.problems().includes('nonsense'));
   put(join(lobby.dir, 'go'), '');
-  expect([await supervisor.exit, read(lobby.dir, 'saved'), supervisor.stderr.includes('SIGTERM')]).toEqual([
-    4,
-    'saved\n',
-    false,
-  ]);
+  await until(() => read(lobby.dir, 'saved') === 'saved\n');
+  expect([await supervisor.exit, supervisor.stderr.includes('SIGTERM')]).toEqual([4, false]);
 });
 
 test("an adopted game is stopped by its own run's command", async () => {
@@ -240,25 +276,74 @@ test('every placeholder works wherever any does', async () => {
   expect(read(dir, 'state/1/Owl1/seen')).toBe(`{port} Owl1 27002|${dir}/state/1/Owl1\n`);
 });
 
-test('a throw after the spawn is a fault with its stack, not a failed start, and clears when it is over', async () => {
-  const ring = puppetRing(1);
-  const [lobby] = ring.lobbies;
-  const said = [];
-  const supervisor = new LobbySupervisor(loadRing(join(ring.dir, 'lobbyring.toml')).lobbies[0], {
-    once: { start: Date.now() },
-    onNews: function listener({ message = '' }) {
-      said.push(message);
-      if (message.startsWith('started the game')) throw new Error('a bug');
-    },
+describe('a throw', () => {
+  /** A ring's one lobby, supervised in this process. `fault` sees each notice, and `read` each line. */
+  function supervise(ring, { fault = (_) => {}, read = (_) => {} }) {
+    const [config] = loadRing(join(ring.dir, 'lobbyring.toml')).lobbies;
+    function reader(...args) {
+      const real = config.game.reader(...args);
+      return {
+        read: (stream, text) => read(text) ?? real.read(stream, text),
+        omits: (stream, text) => real.omits(stream, text),
+        save: () => real.save(),
+      };
+    }
+    const said = [];
+    const supervisor = new LobbySupervisor(
+      { ...config, game: { ...config.game, reader } },
+      {
+        once: { start: Date.now() },
+        onNews: function listener({ message = '' }) {
+          said.push(message);
+          fault(message);
+        },
+      },
+    );
+    supervisor.open();
+    supervisor.send({ type: 'look' });
+    onTestFinished(() => supervisor.signal('quit'));
+    return { supervisor, said };
+  }
+  const at = (start) => (text) => {
+    if (text.startsWith(start)) throw new Error('a bug');
+  };
+
+  test('after the spawn is a fault with its stack, not a failed start, and clears when it is over', async () => {
+    const ring = puppetRing(1);
+    const [lobby] = ring.lobbies;
+    const { supervisor, said } = supervise(ring, { fault: at('started the game') });
+    await lobby.idle();
+    await until(() => lobby.problems() === '');
+    supervisor.signal('drain');
+    expect(await supervisor.done).toBe(0);
+    expect(said.join('\n')).toMatch(/unexpected fault: a bug\n.*at .*listener/s);
+    expect(said.filter((line) => /started/.test(line))).toHaveLength(1);
   });
-  supervisor.open();
-  supervisor.send({ type: 'look' });
-  await lobby.idle();
-  await until(() => lobby.problems() === '');
-  supervisor.signal('drain');
-  expect(await supervisor.done).toBe(0);
-  expect(said.join('\n')).toMatch(/unexpected fault: a bug\n +at .*listener/);
-  expect(said.filter((line) => /started/.test(line))).toHaveLength(1);
+
+  test('at every notice starts no second game beside an adopted one, and does not lose its end', async () => {
+    const { ring, lobby, pid } = await detached();
+    const { supervisor, said } = supervise(ring, { fault: at('') });
+    lobby.say(joins(1002));
+    await lobby.players(2);
+    expect(lobby.pid()).toBe(pid);
+    lobby.order('forcedown');
+    expect([await supervisor.done, said.filter((line) => /started/.test(line))]).toEqual([4, []]);
+  });
+
+  test('at one line loses no other, live or from the journal, and leaves the lobby unsure', async () => {
+    const { ring, lobby, up, pid } = await playing();
+    lobby.say('poison', joins(1002));
+    await lobby.players(2);
+    up.child.kill('SIGKILL');
+    await up.exit;
+    supervise(ring, { read: at('poison') });
+    lobby.say(joins(1003), 'poison', joins(1004));
+    await lobby.players(4);
+    lobby.order('restart');
+    lobby.say(...[1001, 1002, 1003, 1004].map(leaves));
+    await until(() => lobby.waits().includes('restart waits: unsure'));
+    expect(lobby.pid()).toBe(pid);
+  });
 });
 
 test('a locked lobby does not shut the public one', async () => {

@@ -4,7 +4,9 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { recallReply } from '../../src/control/last-reply.ts';
 import { needGame } from '../../src/control/needed.ts';
+import { GamePort } from '../../src/supervisor/game-port.ts';
 import { alive, kill, put, ROOT, read, run, scratch, start, until } from '../support/harness.ts';
 import { lobbyAt } from '../support/puppet.ts';
 import { oob } from '../wire/packets.mjs';
@@ -118,6 +120,14 @@ describe('the port', () => {
     expect(await status()).toMatchObject([
       { port: one.port, address: `play.example.org:${one.port}`, who: [{ name: 'Wren' }] },
     ]);
+  });
+
+  test("is not held at the query port's address, if the game has bound only that", async () => {
+    const { port } = await udp();
+    const game = { query: { protocol: 'a2s', offset: 1 }, wake: { transport: 'udp' } };
+    const file = join(scratch(), 'reply');
+    const found = new GamePort(game, { port: port - 1 }, { identity: { pid: process.pid } }, file);
+    expect([found.locate(), recallReply(file).host]).toEqual([true, undefined]);
   });
 
   test.each([
