@@ -24,6 +24,12 @@ export function configure(command: Command): void {
     if (!/^\d+$/.test(id)) command.error(`there is no lobby "${printable(id)}"`);
     await afterStop(loadRing(options.config), Number(id), process.env, say);
   });
+  verb('jobs', 'run the jobs that are due, until none is in progress').action(async (options: Options) => {
+    const { runJobs } = await import('../../chores/jobs.ts');
+    const stop = new AbortController();
+    process.on('SIGTERM', () => stop.abort());
+    await runJobs(loadRing(options.config), (id, message) => say(`lobby ${id}: ${message}`), stop.signal);
+  });
   verb('mend', 'follow the schedule and mend the ring, once').action(async (options: Options) => {
     const { mendRing } = await import('../../deploy/systemd/mend.ts');
     await mendRing(loadRing(options.config), say);

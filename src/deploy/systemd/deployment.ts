@@ -41,11 +41,6 @@ export interface Deployment {
   notes: string[];
 }
 
-/** Only a process that is always there can hold a port, watch a frozen game, or speak for several rings. */
-export function needsService({ lone, rings }: HostConfig): boolean {
-  return !lone || rings.some(({ lobbies }) => lobbies.some(({ wake, freeze }) => wake || freeze > 0));
-}
-
 /** `elsewhere` is for another machine's files: there the games need not be installed here. */
 export function surveyDeployment(
   host: HostConfig,

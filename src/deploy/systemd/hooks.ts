@@ -6,12 +6,12 @@ import { readHistory, writeHistory } from '../../control/history.ts';
 import { startVerdict } from '../../control/read.ts';
 import { readJsonFile, replaceJsonFile } from '../../control/small-file.ts';
 import { makeDirectory } from '../../directories.ts';
-import { UserError } from '../../errors.ts';
+import { orNothing, UserError } from '../../errors.ts';
 import { memberAt } from '../../host/plan.ts';
 import { explainStart, explainStopped } from '../../ring/explain.ts';
 import { afterFailure } from '../../ring/history.ts';
 import { SECOND } from '../../text/duration.ts';
-import { MEND_FILE, WAKE_FILE } from './layout.ts';
+import { MEND_FILE, REFUSED_UNTIL_FILE, WAKE_FILE } from './layout.ts';
 import { tidyUp } from './leftovers.ts';
 
 /** In a stat directory: when the start rules last let the lobby start, or else why they last refused. */
@@ -26,8 +26,10 @@ export function mayStartNow(lobby: MemberConfig, say: Say): boolean {
   const { statdir } = lobby;
   const now = Date.now();
   const path = join(statdir, VERDICT_FILE);
-  rmSync(join(statdir, WAKE_FILE), { force: true });
+  for (const name of [WAKE_FILE, REFUSED_UNTIL_FILE]) rmSync(join(statdir, name), { force: true });
   const verdict = startVerdict(lobby, now);
+  const until = verdict.start ? undefined : verdict.until;
+  if (until) orNothing(() => replaceJsonFile(join(statdir, REFUSED_UNTIL_FILE), Math.floor(until / SECOND)));
   const note = verdict.start ? now : explainStopped(verdict, readHistory(statdir), now);
   // A braked lobby asks again and again.
   if (note === readJsonFile(path)) return false;

@@ -1,26 +1,22 @@
-import { chmodSync, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { type HostConfig, loadHost, type NamedRing } from '../../config/host.ts';
+import { type HostConfig, loadHost } from '../../config/host.ts';
 import { systemdSettings } from '../../config/systemd.ts';
-import { inspectRing, repairRing } from '../../control/links.ts';
 import { readJsonFile } from '../../control/small-file.ts';
-import { makeDirectory } from '../../directories.ts';
 import { UserError } from '../../errors.ts';
 import { checkHost } from '../../host/check.ts';
-import { labelOf } from '../../host/lobbies.ts';
 import { findInstalled, installations, type Manifest } from '../../host/manifest.ts';
-import { applyChange, type Change, describeChange, memberAt, planRing, readmitLobby } from '../../host/plan.ts';
-import { asOwnerOf } from '../../process/owner.ts';
 import { buildShim } from '../../process/shim.ts';
-import { checkPlace, stateDirectories } from './conflicts.ts';
-import { type Deployment, needsService, surveyDeployment } from './deployment.ts';
-import { HOME_DIR } from './layout.ts';
-import { accountSteps, fileSteps, makeStateDirectory, unitsIn } from './machine.ts';
+import { checkPlace } from './conflicts.ts';
+import type { Deployment } from './deployment.ts';
+import { chooseDesign } from './design.ts';
+import { accountSteps, fileSteps, unitsIn } from './machine.ts';
 import { needsShim, type Plan, planInstall } from './plan.ts';
-import { type RunningGame, runningGames } from './running.ts';
-import { makeOpenDirectory, type Options, perform, putFile, removeStep, type Step } from './steps.ts';
-import { serviceGoesOn, switchSteps } from './switch.ts';
+import { orderSteps, stateStep, under } from './rings.ts';
+import { runningGames } from './running.ts';
+import { makeOpenDirectory, type Options, perform, putFile, removeStep } from './steps.ts';
+import { switchSteps } from './switch.ts';
 import { requireSystemd } from './systemctl.ts';
 
 /** What `reload` does for an installed config. */
@@ -53,7 +49,7 @@ export async function install(given: HostConfig, options: Options, command = 'in
   const steps = [
     live ? accountSteps(deployment, plan) : [],
     // Noted first, so that `uninstall` can undo an installation that was cut short.
-    earlier ? [] : { run: () => putManifest(deployment, plan, root) },
+    { run: () => putManifest(deployment, withFiles(earlier ?? plan.manifest, plan), root) },
     units?.stop ?? [],
     fileSteps(deployment, plan, root, live),
     gone.map((path) => removeStep(join(root, path))),
@@ -75,27 +71,6 @@ function wholeHost(given: HostConfig, root: string): HostConfig {
   return isMember ? loadHost(installed.source) : given;
 }
 
-function chooseDesign(host: HostConfig, earlier: Manifest | undefined, games: RunningGame[], elsewhere: boolean) {
-  // The service can run any config, and its games cannot be handed back.
-  const stays = !needsService(host) && earlier?.service === true && games.some(({ occupied }) => occupied);
-  const leaving = (earlier ? stateDirectories(earlier) : []).filter(
-    (dir) => games.some((game) => game.dir === dir) && !host.rings.some((ring) => ring.dir === dir),
-  );
-  if (leaving.length > 0 && !earlier?.rings.some(({ dir }) => host.rings.some((ring) => ring.dir === dir))) {
-    throw new UserError(
-      `${host.path}: rings: none of those that run would be left; add the new ones first, and then remove the old`,
-    );
-  }
-  const service = needsService(host) || stays;
-  const deployment = surveyDeployment(host, { service, leaving: service ? leaving : [], elsewhere });
-  if (stays) {
-    deployment.notes.push(
-      `players are on, so this stays one service; to give each lobby its own units, install again when nobody is`,
-    );
-  }
-  return deployment;
-}
-
 async function prebuildShim({ layout }: Deployment, root: string, dryRun: boolean): Promise<string> {
   const dir = dryRun ? mkdtempSync(join(tmpdir(), 'lobbyring-')) : join(root, layout.shims);
   try {
@@ -106,70 +81,11 @@ async function prebuildShim({ layout }: Deployment, root: string, dryRun: boolea
   }
 }
 
-/** The ring with its state directory under `root`. */
-function under(root: string, ring: NamedRing, dir = ring.dir): NamedRing {
-  const moved = { ...ring, dir: join(root, dir) };
-  return { ...moved, lobbies: ring.lobbies.map((lobby) => memberAt(moved, lobby.ring.id)) };
+function withFiles(manifest: Manifest, plan: Plan): Manifest {
+  return { ...manifest, files: [...new Set([...manifest.files, ...plan.manifest.files])] };
 }
 
-/** The plan that `up` follows on a reload. A restart has to wait until the units have the new config. */
-function orderSteps(
-  deployment: Deployment,
-  earlier: Manifest | undefined,
-  root: string,
-  changed: (key: string) => boolean,
-): Record<'resize' | 'restart', Step[]> {
-  if (!earlier) return { resize: [], restart: [] };
-  const { host, rings, service } = deployment;
-  // The one service is renewed under its games, which restart only for what they would notice.
-  const all = service && changed('games');
-  const leftToUp = !all && root === '/' && serviceGoesOn(deployment, earlier);
-  const kept = rings.map((ring) => {
-    const before = earlier.rings.find(({ dir }) => dir === ring.dir)?.lobbies ?? [];
-    return { ring, changes: planRing(under(root, ring), before, (lobby) => all || changed(lobby.ring.dir)) };
-  });
-  const removed = earlier.rings
-    .filter(({ dir }) => !rings.some((ring) => ring.dir === dir))
-    .map((ring) => ({
-      ring,
-      changes: ring.lobbies.map(
-        (id): Change => ({ kind: 'remove', lobby: memberAt(under(root, rings[0], ring.dir), id) }),
-      ),
-    }));
-  const steps = (...kinds: Change['kind'][]): Step[] =>
-    [...removed, ...kept].flatMap(({ ring, changes }) =>
-      changes
-        .filter(({ kind }) => kinds.includes(kind))
-        .map((change) => ({
-          says: describeChange(change, labelOf(host, ring, change.lobby.ring.id)),
-          run: () => leftToUp || applyChange(change),
-        })),
-    );
-  return { resize: steps('remove', 'add'), restart: steps('restart', 'retry') };
-}
-
-/** Closes a ring's state directory to others. `up` links its own lobbies, but path units need their links first. */
-function stateStep(ring: NamedRing, service: boolean): Step {
-  const faults = service ? [] : inspectRing(ring).faults;
-  const prepare = (): void => {
-    chmodSync(ring.dir, statSync(ring.dir).mode & 0o7770);
-    makeDirectory(join(ring.dir, HOME_DIR));
-    for (const lobby of ring.lobbies) readmitLobby(lobby);
-    const failures = service ? [] : repairRing(ring).failures;
-    if (failures.length > 0) throw new UserError(failures.join('\n'));
-  };
-  const ids = ring.lobbies.map((lobby) => lobby.ring.id);
-  return {
-    says: faults.length > 0 ? `link lobbies ${ids.join(', ')} in ${ring.dir}` : undefined,
-    detail: faults.map(({ message }) => message),
-    run() {
-      makeStateDirectory(ring.dir);
-      asOwnerOf(ring.dir, prepare);
-    },
-  };
-}
-
-function putManifest({ layout }: Deployment, { manifest }: Plan, root: string): void {
+function putManifest({ layout }: Deployment, manifest: Manifest, root: string): void {
   putFile(join(root, layout.manifest), `${JSON.stringify(manifest, null, 2)}\n`, 0o644);
 }
 
@@ -178,5 +94,5 @@ function record(deployment: Deployment, plan: Plan, root: string, before: Map<st
   // A removed lobby's is kept, as it may come back before it has drained. A digest could give a password away.
   const fingerprints = { ...Object.fromEntries(before), ...plan.fingerprints };
   putFile(join(root, deployment.layout.fingerprints), JSON.stringify(fingerprints), 0o600);
-  putManifest(deployment, plan, root);
+  putManifest(deployment, plan.manifest, root);
 }

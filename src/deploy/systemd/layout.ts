@@ -11,12 +11,16 @@ export const SYNC_GROUP = 'lobbyring_sync';
 
 /** In the state directory. A lobby that has stopped leaves it, and so starts a mending pass. */
 export const MEND_FILE = '.mend';
+/** In the state directory. A mending pass leaves it when a job is due. */
+export const JOBS_FILE = '.jobs-due';
 /** In the state directory: the games' HOME. */
 export const HOME_DIR = '.home';
 /** In a stat directory. It starts a lobby whose reason no watched file shows, such as a retry that has come due. */
 export const WAKE_FILE = '.wake';
 /** In a stat directory: the files as they were when the start rules last refused. */
 export const REFUSED_FILE = '.refused';
+/** Beside it: the Unix time from which that refusal may no longer hold, though no file has changed. */
+export const REFUSED_UNTIL_FILE = '.refused-until';
 
 /** What one installation's units and files are called. */
 export function layoutOf(name: string) {
@@ -41,6 +45,7 @@ export function layoutOf(name: string) {
     service: `${prefix}.service`,
     lobby: (id: number | '' | '*', type: 'path' | 'service') => `${prefix}@${id}.${type}`,
     mend: (type: 'path' | 'timer' | 'service') => `${prefix}-mend.${type}`,
+    jobs: (type: 'path' | 'service') => `${prefix}-jobs.${type}`,
     sync: (type: 'path' | 'timer' | 'service') => `${prefix}-sync.${type}`,
     serve: `${prefix}-serve.service`,
   };

@@ -9,7 +9,7 @@ import { currentStats } from '../../control/stats.ts';
 import { makeDirectory } from '../../directories.ts';
 import { describeError } from '../../errors.ts';
 import { loadScheduler } from '../../supervisor/scheduler.ts';
-import { HOME_DIR, WAKE_FILE } from './layout.ts';
+import { HOME_DIR, JOBS_FILE, WAKE_FILE } from './layout.ts';
 import { tidyUp } from './leftovers.ts';
 
 /** One pass over an installed ring, as its own account. It starts nothing itself: the path units do. */
@@ -34,7 +34,14 @@ export async function mendRing(config: RingConfig, say: (message: string) => voi
     });
   }
   for (const lobby of config.lobbies) await attempt(`lobby ${lobby.ring.id}`, () => rouse(lobby));
+  await attempt('the jobs cannot be started', async () => {
+    const due = hasJobs(config) && (await import('../../chores/jobs.ts')).jobsDue(config, Date.now());
+    if (due) writeFileSync(join(config.dir, JOBS_FILE), '');
+  });
 }
+
+/** Known without the time zones, which are slow to load. */
+export const hasJobs = ({ sections }: RingConfig): boolean => 'job' in Object(sections.schedule);
 
 function rouse(lobby: MemberConfig): void {
   if (lockState(lobby.statdir) === 'held') return;

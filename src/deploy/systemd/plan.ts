@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseListen } from '../../config/listen.ts';
 import type { MemberConfig } from '../../config/lobby.ts';
@@ -11,6 +11,7 @@ import type { Manifest } from '../../host/manifest.ts';
 import { packagePath } from '../../package.ts';
 import type { Deployment } from './deployment.ts';
 import { HOME_DIR, SYNC_GROUP, UNIT_DIR } from './layout.ts';
+import { hasJobs } from './mend.ts';
 import { copyOf, takeSnapshot } from './snapshot.ts';
 import type { PlannedFile } from './steps.ts';
 import { word } from './units/file.ts';
@@ -38,6 +39,7 @@ function featuresOf({ host, rings, layout }: Deployment, root: string): Omit<Fea
   const hooks = rings.flatMap((ring) => webhooks(ring)).length > 0 ? 'webhooks' : undefined;
   const variables = read(join(root, layout.syncEnvironment)) ?? '';
   return {
+    jobs: rings.some(hasJobs),
     sync: rings.map((ring) => loadSync(ring, {})).some(hasBuckets) || /^\s*SNAPGS_SYNC_\w+BUCKET=/m.test(variables),
     serve: host.sections.web === undefined ? hooks : 'dashboard',
   };
@@ -87,7 +89,8 @@ export function planInstall(deployment: Deployment, root: string, shim: string |
 function fingerprintsOf(deployment: Deployment, root: string, snapshot: PlannedFile[], units: UnitFiles) {
   const { layout, rings, service, settings } = deployment;
   const digest = (...parts: unknown[]): string => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
-  const code = digest(['dist/cli.cjs', 'package.json'].map((file) => read(packagePath(file))));
+  const bundles = readdirSync(packagePath('dist')).flatMap((name) => (name.endsWith('.cjs') ? `dist/${name}` : []));
+  const code = digest(['package.json', ...bundles].map((file) => read(packagePath(file))));
   const variables = read(join(root, layout.gamesEnvironment));
   const surroundings = (id: number): unknown[] =>
     service

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { HISTORY_FILE } from '../../../control/history.ts';
 import type { Deployment } from '../deployment.ts';
-import { MEND_FILE, REFUSED_FILE, WAKE_FILE } from '../layout.ts';
+import { JOBS_FILE, MEND_FILE, REFUSED_FILE, REFUSED_UNTIL_FILE, WAKE_FILE } from '../layout.ts';
 import { literal, unitFile, word } from './file.ts';
 import {
   claimFiles,
@@ -27,11 +27,12 @@ export function lobbyUnits(deployment: Deployment, shim: string | undefined): Un
   const inLobby = (file: string): string => `${literal(config.dir)}/%i/${file}`;
   const brake = Math.max(1, seconds(config.lobbies[0]?.ring.brake ?? 0));
   const confinement = confinedWithGames(deployment, shim);
-  // A standing reason asks again and again. Node answers only when a file has changed, or a mending pass says so.
+  // A standing reason asks again and again. Node answers only if the answer may have changed.
   const mayStart = [
     `cd ${word(config.dir)}/%i 2>/dev/null;`,
     `seen=$$(stat -Lc %%n%%i%%y ${RULES_READ} 2>/dev/null);`,
-    `if [ -e stat/${WAKE_FILE} ] || [ "$$seen" != "$$(cat stat/${REFUSED_FILE} 2>/dev/null || echo none)" ]; then`,
+    `if [ -e stat/${WAKE_FILE} ] || [ "$$seen" != "$$(cat stat/${REFUSED_FILE} 2>/dev/null || echo none)" ] ||`,
+    `{ [ -e stat/${REFUSED_UNTIL_FILE} ] && [ "$$(date +%%s)" -ge "$$(cat stat/${REFUSED_UNTIL_FILE})" ]; }; then`,
     `rm -f stat/${REFUSED_FILE}; "$$@" && exit; echo "$$seen" >stat/${REFUSED_FILE};`,
     `fi; sleep ${brake}; exit 1`,
   ];
@@ -97,7 +98,12 @@ export function mendUnits(deployment: Deployment): UnitFiles {
       Path: {
         PathExists: literal(join(config.dir, MEND_FILE)),
         PathChanged: config.lobbies
-          .flatMap(({ specdir, flagdir, statdir }) => [specdir, flagdir, join(statdir, HISTORY_FILE)])
+          .flatMap(({ specdir, flagdir, statdir }) => [
+            specdir,
+            flagdir,
+            join(statdir, HISTORY_FILE),
+            join(statdir, 'locked'),
+          ])
           .map(literal),
       },
     }),
@@ -119,6 +125,27 @@ export function mendUnits(deployment: Deployment): UnitFiles {
         LogLevelMax: 'notice',
         ...tightlyConfined(deployment),
         RestrictAddressFamilies: 'AF_UNIX',
+      },
+    }),
+  };
+}
+
+/** A mending pass must be quick and has no network, so a job runs by itself, with all that a game may do. */
+export function jobUnits(deployment: Deployment): UnitFiles {
+  const { layout, rings } = deployment;
+  const due = join(rings[0].dir, JOBS_FILE);
+  return {
+    [layout.jobs('path')]: unitFile({
+      Unit: head(deployment, 'Jobs that are due'),
+      Path: { PathExists: literal(due) },
+    }),
+    [layout.jobs('service')]: unitFile({
+      Unit: { ...head(deployment, 'Run scheduled jobs'), ...ONLINE, StartLimitIntervalSec: '0' },
+      Service: {
+        Type: 'exec',
+        ExecStartPre: `/bin/rm -rf ${word(due)}`,
+        ExecStart: command(deployment, 'unit', 'jobs'),
+        ...confinedWithGames(deployment),
       },
     }),
   };

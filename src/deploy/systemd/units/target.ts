@@ -1,13 +1,14 @@
 import type { Deployment } from '../deployment.ts';
 import { serveUnit, syncUnits } from './companions.ts';
 import { literal, unitFile } from './file.ts';
-import { lobbyUnits, mendUnits } from './lobbies.ts';
+import { jobUnits, lobbyUnits, mendUnits } from './lobbies.ts';
 import type { UnitFiles } from './parts.ts';
 import { serviceUnit } from './service.ts';
 
 export interface Features {
   /** The prebuilt rewriting library. */
   shim: string | undefined;
+  jobs: boolean;
   sync: boolean;
   serve: 'dashboard' | 'webhooks' | undefined;
 }
@@ -19,10 +20,11 @@ export interface Units {
 }
 
 /** The target, and all that is part of it. */
-export function allUnits(deployment: Deployment, { shim, sync, serve }: Features): Units {
+export function allUnits(deployment: Deployment, { shim, jobs, sync, serve }: Features): Units {
   const { layout, service, lobbies, host, rings } = deployment;
   const files = {
     ...(service ? serviceUnit(deployment, shim) : { ...lobbyUnits(deployment, shim), ...mendUnits(deployment) }),
+    ...(jobs && !service && jobUnits(deployment)),
     ...(sync && syncUnits(deployment)),
     ...(serve && serveUnit(deployment, serve)),
   };
