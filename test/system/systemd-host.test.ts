@@ -140,7 +140,7 @@ test('downtime drains, holds after a reboot inside its window, and ends by itsel
 });
 
 test.each([
-  ['up', 'up', 'idle-1'],
+  ['up', 'up', expect.stringMatching(/^idle-1-\w+$/)],
   ['lobby', `lobby --member=1 --pidfile=${CGROUP_PIDFILES}`, 'idle'],
 ])('%s throttles an idle game in a delegated cgroup', async (name, args, child) => {
   const own = ringIn(guest, `/srv/${name}`);

@@ -42,7 +42,7 @@ test('the brake refuses a start beside a free seat, again and again, and the pat
   await guest.sh(`echo >${ring.state}/2/spec/up`);
   // systemd's default would have failed it at the fifth.
   await guest.sh(`grep -m6 "Skipped due to 'exec-condition'" <(journalctl -fu lobbyring@2 -n all -o cat); kill $!`);
-  expect(await guest.sh('journalctl -u lobbyring@2 -o cat')).toContain('start waits: its neighbour has free seats');
+  expect(await guest.sh('journalctl -u lobbyring@2 -o cat')).toMatch(/stays off while .* has free seats/);
   await guest.sh(`rm ${ring.state}/2/spec/up`);
   expect([Object.keys(await ring.running()), await failedPaths()]).toEqual([['1'], '']);
 });

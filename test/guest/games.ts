@@ -1,0 +1,86 @@
+// Debian's game servers, lent to the guest from this machine, and a real DDNet client that runs there.
+import { execFileSync } from 'node:child_process';
+import { basename, join } from 'node:path';
+import { ROOT } from '../support/harness.ts';
+import { eventually } from '../system/host.ts';
+
+const within = (dir, ...names) => names.map((name) => join(dir, name));
+
+/** Each game's binary, and then the rest that its server needs. */
+const GAMES = {
+  ddnet: [
+    '/usr/games/DDNet-Server',
+    ...within('/usr/share/games/ddnet/data', 'autoexec_server.cfg', 'mapres', 'maps', 'maps7'),
+  ],
+  openarena: [
+    '/usr/lib/ioquake3/ioq3ded',
+    '/usr/games/openarena-server',
+    ...within('/usr/lib/openarena-server/baseoa', 'pak0.pk3', 'pak1-maps.pk3', 'pak6-patch088.pk3', 'qagamex86_64.so'),
+  ],
+  minetest: [
+    '/usr/lib/minetest/minetestserver',
+    '/usr/games/minetestserver',
+    '/etc/minetest',
+    ...within('/usr/share/games/minetest', 'builtin', 'games'),
+  ],
+};
+
+/** Dials once, with the official client's patience, and asks for its rank, which the server looks up in its database. */
+const CLIENT = `
+const [name, port] = process.argv.slice(2);
+const note = (line) => require('fs').appendFileSync('/run/' + name, line + '\\n');
+const client = new (require('/opt/teeworlds').Client)('127.0.0.1', Number(port), name, { lightweight: true, timeout: 45_000 });
+client.once('snapshot', () => {
+  client.game.Say('/rank');
+  // A client that acknowledges no snapshot is sent one a second, and not 25, which the emulator would be slow to unpack.
+  client.sendInput = () => {};
+});
+client.on('message', ({ message }) => note(message));
+client.on('disconnect', (reason) => note('DROPPED ' + reason));
+process.on('SIGUSR2', () => client.game.Say('still here'));
+process.on('SIGTERM', () => client.Disconnect().then(() => process.exit()));
+client.connect();
+`;
+
+/** For `bootGuest`'s `files`. */
+export function gameFiles(...names) {
+  const files = names.flatMap((name) => {
+    const libraries = execFileSync('ldd', [GAMES[name][0]], { encoding: 'utf8' }).match(/(?<==> )\S+/g);
+    return [
+      ...libraries.map((path) => [`games/usr/lib/x86_64-linux-gnu/${basename(path)}`, path]),
+      ...GAMES[name].map((path) => [`games${path}`, path]),
+    ];
+  });
+  return { ...Object.fromEntries(files), teeworlds: join(ROOT, 'node_modules/teeworlds') };
+}
+
+/** Puts the games where Debian has them. */
+export async function installGames(guest) {
+  // Minetest reads no mod through a link.
+  const minetest = '/usr/share/games/minetest';
+  await guest.sh(`cp -rsn /opt/games/* /; [ ! -d ${minetest} ] || mount --bind /opt/games${minetest} ${minetest}`);
+  await guest.put('/etc/client.cjs', CLIENT);
+}
+
+/** Resolves once the player is in the game. */
+export async function joinInGuest(guest, name, port) {
+  const heard = async () => (await guest.read(`/run/${name}`))[0] ?? '';
+  const answers = async () => (await heard()).split('still here').length;
+  await guest.sh(`rm -f /run/${name}; systemd-run -qGu ${name} node /etc/client.cjs ${name} ${port}`);
+  await eventually(async () => /is not ranked|DROPPED/.test(await heard()));
+  if ((await heard()).includes('DROPPED')) throw new Error(`${name} did not get in: ${await heard()}`);
+  return {
+    heard,
+    leave: () => guest.sh(`systemctl stop ${name}`),
+    /** Whether the server repeats a new line of chat, on a connection that has never dropped. */
+    async isOn() {
+      const before = await answers();
+      // The server ignores chat that follows too soon on the last.
+      await eventually(async () => {
+        await guest.sh(`systemctl kill -s USR2 ${name}; sleep 2`);
+        return (await answers()) > before || (await heard()).includes('DROPPED');
+      });
+      return !(await heard()).includes('DROPPED');
+    },
+  };
+}
