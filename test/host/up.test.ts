@@ -203,6 +203,7 @@ test('up --background returns once it runs, and quit waits for the player howeve
   for (const _ of [1, 2])
     expect((await host.command('quit')).stdout).toContain('lobby a/1: waits for 1 player to leave');
   expect(read(host.dir, 'lobbyring.log')).toMatch(/a: running a ring.*draining/s);
+  expect((await host.command('status')).stdout).toContain('is ending: no lobby starts');
   expect(alive(game)).toBe(true);
   lobby.say(leaves(1001));
   await until(() => !alive(pid));
@@ -246,6 +247,7 @@ test('a ring that got a typo while its game had no supervisor is taken over with
   host.up();
   const [, pid] = await Promise.all([host.lobby('a/1').idle(), b.idle()]);
   expect((await host.command('detach')).code).toBe(0);
+  expect((await host.command('status')).stdout).toContain('running with no supervisor; "lobbyring up" takes');
   host.write('b', ringText(1, 'nmae = "New"'));
   const up = host.up();
   await until(() => /b: warning: .*nmae: unknown key.*last config.*b: running a ring/s.test(up.stderr));

@@ -73,7 +73,14 @@ function render(host: Host, status: HostStatus, { json, watch }: Options): strin
 
 function nextStep({ runner, lone, leaving = [] }: Host, { rings }: HostStatus): string[] {
   if (rings.length + leaving.length === 0) return ['This host has no rings; add one with "lobbyring add GAME".'];
-  if (rings.some(({ lobbies }) => lobbies.some(({ supervised }) => supervised))) return [];
+  if (runner?.kind === 'up' && runner.note.ending) {
+    return ['"lobbyring up" is ending: no lobby starts, and each stops once it is empty.'];
+  }
+  const lobbies = rings.flatMap((ring) => ring.lobbies);
+  if (lobbies.some(({ supervised }) => supervised)) return [];
+  if (!runner && lobbies.some(({ state }) => state === 'detached')) {
+    return ['Games are running with no supervisor; "lobbyring up" takes them over.'];
+  }
   const idle = `Nothing is running this ${lone ? 'ring' : 'host'}`;
   if (!runner) return [`${idle}; start it with "lobbyring up".`];
   // With a unit for each lobby, no supervisor runs while no game does.
