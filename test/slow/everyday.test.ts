@@ -1,0 +1,156 @@
+// Follows docs/everyday.md: its code blocks are what runs here.
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import teeworlds from 'teeworlds';
+import { expect, onTestFinished, test } from 'vitest';
+import { joinDdnet } from '../support/ddnet.ts';
+import { alive, BIN, launch, put, ROOT, read, run, scratch, until } from '../support/harness.ts';
+import { lobbyAt } from '../support/puppet.ts';
+
+const SECTIONS = read(ROOT, 'docs/everyday.md').split(/^#+ /m).slice(1);
+const MINETEST =
+  'video_driver = null\nenable_shaders = false\nenable_sound = false\nfps_max = 5\nserverlist_url =\nupdate_information_url =\n';
+
+function blocksOf(heading) {
+  const section = SECTIONS.find((text) => text.startsWith(`${heading}\n`));
+  return [...section.matchAll(/^```\w+\n(.*?)^```/gms)].map(([, block]) => block);
+}
+
+/** The page's host, running. `type` gives a block to a shell that stops at the first failure. */
+async function everydayHost() {
+  const home = scratch({ 'bin/lobbyring': `#!/bin/sh\nexec ${process.execPath} ${BIN} "$@"\n` });
+  chmodSync(join(home, 'bin/lobbyring'), 0o755);
+  const dir = join(home, 'old/games');
+  mkdirSync(dir, { recursive: true });
+  const env = { HOME: home, PATH: `${home}/bin:${process.env.PATH}`, TZ: 'Europe/Berlin', LC_ALL: 'C' };
+  const begin = (block, cwd = dir) => launch('bash', ['-ec', block], { cwd, env });
+  const type = async (block, cwd) => {
+    const shell = begin(block, cwd);
+    const code = await shell.exit;
+    if (process.env.LOBBYRING_TRANSCRIPT) console.log(`$ ${block}${shell.stdout}${shell.stderr}`);
+    expect(code, shell.stderr).toBe(0);
+    return shell.stdout;
+  };
+  const quitAtEnd = (cwd) => onTestFinished(() => run(['quit', '--force', '--wait'], { cwd }));
+  const lobby = (ring, id = 1) => lobbyAt(join(dir, ring, 'state', String(id)));
+  const [race, arena, build] = ['race', 'arena', 'build'].map((ring) => lobby(ring));
+  await type(blocksOf('Everyday jobs')[0]);
+  quitAtEnd(dir);
+  await Promise.all([race.idle(), arena.idle(), build.idle()]);
+  const append = (file, text) => put(join(dir, file), `${read(dir, file)}\n${text}`);
+  return { home, dir, begin, type, lobby, race, arena, build, append, quitAtEnd };
+}
+
+function joinMinetest(port, name, password) {
+  const home = scratch({ 'client.conf': MINETEST });
+  const args = `--config client.conf --go --address 127.0.0.1 --port ${port} --name ${name} --password ${password}`;
+  return launch('minetest', args.split(' '), { cwd: home, env: { HOME: home } });
+}
+
+test('who is on, kick, warn and restart, cancel, update, league night, import and move', async () => {
+  const { home, dir, begin, type, lobby, race, arena, append, quitAtEnd } = await everydayHost();
+  const { port, pid } = race.stat('status');
+  const pest = await joinDdnet(port, 'Pest');
+  const wren = await joinDdnet(port, 'Wren');
+  await race.players(2);
+  expect(await type(blocksOf('Who is on')[0])).toMatch(
+    /race\/1 +Pest.*race\/1 +Wren.*Pest .*still on.*Wren .*still on/s,
+  );
+
+  expect(await type(blocksOf('Kick a player')[0])).toMatch(/id=0 .*name='Pest'/);
+  expect(await until(() => pest.dropped)).toContain('Take a break');
+
+  const heard = [];
+  wren.client.on('message', ({ message }) => heard.push(message));
+  expect(await type(blocksOf('Take an order back')[0])).toContain('cancelled the down set for');
+  const restart = begin(blocksOf('Warn and restart')[0]);
+  await until(() => heard.includes('This server restarts in 10 minutes.'));
+  expect([heard.includes('New maps tonight; the server restarts soon'), await wren.stillPlaying()]).toEqual([
+    true,
+    true,
+  ]);
+  await wren.leave();
+  expect([await restart.exit, race.stat('status').ready, alive(pid)]).toEqual([0, true, false]);
+
+  const [upgrade, copy] = blocksOf('Update a game');
+  const old = arena.pid();
+  await type(upgrade);
+  expect(alive(old)).toBe(false);
+  put(join(dir, 'mods/autoexec.cfg'), 'set motto "from the mod"\n');
+  await type(copy);
+  await arena.idle();
+  expect(await type('lobbyring send arena/1 motto')).toContain('from the mod');
+
+  const [table, open, close] = blocksOf('A league night with a password');
+  const [before, finals] = [read(dir, 'race/lobbyring.toml'), lobby('race', 3)];
+  append('race/lobbyring.toml', table);
+  expect(await type(open)).toMatch(/race\/3 +League finals/);
+  await finals.idle();
+  const knock = (password) => {
+    const client = new teeworlds.Client('127.0.0.1', finals.stat('status').port, 'Finalist', { password });
+    onTestFinished(() => void client.Disconnect());
+    client.connect();
+    return new Promise((resolve) => client.on('disconnect', resolve).on('connected', () => resolve(client)));
+  };
+  expect(await knock('heron')).toMatch(/wrong password/i);
+  const finalist = await knock('otter');
+  await finals.players(1);
+  expect(race.stat('status').state).toBe('idle');
+  await finalist.Disconnect();
+  put(join(dir, 'race/lobbyring.toml'), before);
+  await type(close);
+  await until(() => !finals.has('locked') && !existsSync(join(finals.dir, 'spec/forceup')));
+
+  put(join(dir, 'games.log'), read(ROOT, 'test/fixtures/captured/openarena-bot-match.log'));
+  expect(await type(blocksOf('Import an old log')[0])).toMatch(/oa_dm1[^\n]*\n/);
+  const matches = await type('lobbyring matches list --json');
+  expect(matches).toContain('oa_dm1');
+
+  const [pack, unpack] = blocksOf('Move to another host');
+  await type(pack);
+  mkdirSync(join(home, 'new'));
+  renameSync(join(home, 'old/games.tgz'), join(home, 'new/games.tgz'));
+  renameSync(dir, join(home, 'gone'));
+  const moved = join(home, 'new/games');
+  const there = ['race/state/1', 'race/state/2', 'race/state/3'].map((path) => lobbyAt(join(moved, path)));
+  quitAtEnd(moved);
+  expect(await type(unpack, join(home, 'new'))).toContain('No faults.');
+  await there[0].idle();
+  await joinDdnet(port, 'Otter');
+  await there[0].players(1);
+  expect(await type('lobbyring who --since 1d', moved)).toMatch(/Pest.*Wren.*Finalist.*Otter/s);
+  expect(JSON.parse(await type('lobbyring matches list --json', moved))).toHaveLength(JSON.parse(matches).length);
+}, 400_000);
+
+test('a Minetest world is backed up by a job once its player has left, damaged, and restored', async () => {
+  const { type, build, append } = await everydayHost();
+  const { port, pid } = build.stat('status');
+  const client = joinMinetest(port, 'Mason', 'first');
+  await build.players(1);
+
+  // The page's job, at the next minute.
+  const soon = new Date(Date.now() + 75_000);
+  const inBerlin = (parts) => soon.toLocaleString('en-GB', { timeZone: 'Europe/Berlin', ...parts });
+  const [table, reload] = blocksOf('Back up a world');
+  append('build/lobbyring.toml', table.replace('04:00', inBerlin({ timeStyle: 'short' })));
+  expect(await type(reload)).toMatch(/maintain" has not run yet; next at \d\d:\d\d/);
+  await until(() => build.waits().includes('maintenance waits: 1 player'), 120_000);
+  expect(build.pid()).toBe(pid);
+  client.child.kill('SIGTERM');
+  await until(async () => (await type('lobbyring status')).includes('maintain" was done at'));
+  expect(await build.idle()).not.toBe(pid);
+  const backup = readdirSync(build.dir).find((name) => /^world-\w{3}\.tgz$/.test(name));
+  expect(gunzipSync(readFileSync(join(build.dir, backup))).includes('Mason')).toBe(true);
+
+  await type(`lobbyring maintain build -- sh -c 'echo ruined | tee "$0"/world/*.sqlite' {dir}`);
+  await until(async () => /the game (exited|was ended)/.test(await type('lobbyring status')));
+  await type(blocksOf('Restore a world')[0].replace('world-Mon.tgz', backup));
+  await build.idle();
+
+  // The account is the one in the backup: it takes only its own password.
+  joinMinetest(port, 'Mason', 'other');
+  await until(async () => /Mason .*wrong password/.test(await type('lobbyring logs build')));
+  joinMinetest(port, 'Mason', 'first');
+  await build.players(1);
+}, 400_000);
