@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { type MemberConfig, secretsOf } from '../config/lobby.ts';
 import { needGame } from '../control/needed.ts';
 import { errorCode, UserError } from '../errors.ts';
+import { libc } from '../process/libc.ts';
 import { asOwnerOf } from '../process/owner.ts';
 import { RUN_DIR, typeAt } from '../process/pipes.ts';
 import { processTree } from '../process/proc.ts';
@@ -21,6 +22,9 @@ const LONGEST = 4095;
 /** A console does not mark its answers. One is what the game prints from its first line until it pauses. */
 const ANSWER = { begins: 2 * SECOND, pause: 400, ends: 5 * SECOND, look: 50 };
 const PATIENCE = 10 * SECOND;
+
+const FIONREAD = 0x541b;
+const ioctl = libc.func('int ioctl(int, unsigned long, void *)');
 
 export class NoGame extends UserError {}
 
@@ -41,19 +45,28 @@ export function checkLine(line: string): string {
   return line;
 }
 
-/** Gives a lobby's game one command. What it returns waits for the answer, for those who want it. */
-export async function command(lobby: MemberConfig, line: string): Promise<() => Promise<string[]>> {
+export interface Sent {
+  /** False if the line still lies in the console: the game is busy, or never looks there. */
+  taken: boolean;
+  answer(): Promise<string[]>;
+}
+
+export const NOT_TAKEN =
+  'the game has not read its console, and printed nothing; docs/games.md says what each game needs';
+
+/** Gives a lobby's game one command. */
+export async function command(lobby: MemberConfig, line: string): Promise<Sent> {
   const refusal = whyNoCommands(lobby);
   if (refusal) throw new UserError(refusal);
   await thaw(lobby);
   if (!hasConsole(lobby)) {
-    const answer = hideSecrets(await byRcon(lobby, line), secretsOf(lobby)).trimEnd();
-    return async () => (answer === '' ? [] : answer.split(/\r?\n/));
+    const text = hideSecrets(await byRcon(lobby, line), secretsOf(lobby)).trimEnd();
+    return { taken: true, answer: async () => (text === '' ? [] : text.split(/\r?\n/)) };
   }
   const log = new LogReader(lobby.logdir);
   log.read();
-  type(lobby, line);
-  return () => answerIn(log);
+  const taken = await type(lobby, line);
+  return { taken, answer: async () => (taken ? answerIn(log) : []) };
 }
 
 async function thaw(lobby: MemberConfig): Promise<void> {
@@ -71,7 +84,7 @@ function noGame(lobby: MemberConfig): NoGame {
 }
 
 /** By its path each time, since some games make the FIFO anew. */
-function type(lobby: MemberConfig, line: string): void {
+async function type(lobby: MemberConfig, line: string): Promise<boolean> {
   const pipe = join(lobby.statdir, RUN_DIR, 'stdin');
   let fd: number;
   try {
@@ -80,9 +93,20 @@ function type(lobby: MemberConfig, line: string): void {
     if (errorCode(error) !== 'ENOENT' && errorCode(error) !== 'ENXIO') throw error;
     throw readLobbyStatus(lobby).pid === null ? noGame(lobby) : new UserError("its game's console is not open");
   }
-  const typed = typeAt(fd, Buffer.from(`${line}\n`));
-  closeSync(fd);
-  if (!typed) throw new UserError('its game is not reading its console');
+  try {
+    if (!typeAt(fd, Buffer.from(`${line}\n`))) throw new UserError('its game is not reading its console');
+    const end = performance.now() + ANSWER.ends;
+    while (isUnread(fd) && performance.now() < end) await setTimeout(ANSWER.look);
+    return !isUnread(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function isUnread(pipe: number): boolean {
+  const bytes = Int32Array.of(0);
+  ioctl(pipe, FIONREAD, bytes);
+  return bytes[0] !== 0;
 }
 
 function byRcon(lobby: MemberConfig, line: string): Promise<string> {

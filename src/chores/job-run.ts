@@ -14,10 +14,10 @@ import { readLobbyStatus } from '../status/read.ts';
 import { HOUR } from '../text/duration.ts';
 import { hideSecrets } from '../text/secrets.ts';
 import { quote } from '../text/terminal.ts';
-import { checkLine, command, NoGame } from './console.ts';
+import { checkLine, command, NOT_TAKEN, NoGame } from './console.ts';
 import { follow } from './follow.ts';
 import { maintain } from './maintain.ts';
-import { awaitOrder, Withdrawn } from './outcome.ts';
+import { awaitOrder, isWaiting, Withdrawn } from './outcome.ts';
 
 /** Later than this, as after a night with the host off, the hour that was chosen as harmless has passed. */
 const LATE = HOUR;
@@ -63,21 +63,26 @@ async function sendJob(turn: Turn, text: string): Promise<Result> {
   if (isLate(turn)) return skipped('its time passed while lobbyring was not running');
   await follow(lobby, ({ state }) => state !== 'starting' || undefined, signal);
   record({ state: 'running' });
-  await command(lobby, checkLine(fill(text, placeholdersOf(lobby))));
-  return DONE;
+  const { taken } = await command(lobby, checkLine(fill(text, placeholdersOf(lobby))));
+  return taken ? DONE : { state: 'failed', detail: NOT_TAKEN };
 }
 
 async function restartJob(turn: Turn): Promise<Result> {
   const { lobby, run, record, signal } = turn;
   let at = run.order;
   if (at === undefined) {
-    const { pid, since } = readLobbyStatus(lobby);
+    const status = readLobbyStatus(lobby);
+    const { pid, since } = status;
     if (pid === null) return skipped('it is not running');
     if (Date.parse(since ?? '') > run.due) return skipped('its game has started since');
     at = Date.now();
-    // The lobby has one file for restarts, and an operator's order for later is not to be lost.
-    const theirs = readOrders(lobby, []).some((order) => order.name === 'restart' && order.at > Date.now());
-    if (theirs) return skipped('a restart is already set for later');
+    // The lobby has one file for restarts, and the time or the limit of an operator's is not to be lost.
+    const theirs = readOrders(lobby, []).filter(({ name, transient }) => name === 'restart' && !transient);
+    if (
+      theirs.some((order) => order.at > Date.now() || (order.within !== undefined && isWaiting(lobby, status, order)))
+    ) {
+      return skipped('another restart is already set');
+    }
     record({ order: at, detail: 'it waits for the lobby to be empty' });
     giveCommand(lobby, 'restart', at, false, limitOf(turn));
   }

@@ -5,7 +5,7 @@ import { constants } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import { type MemberConfig, placeholdersOf, withPlaceholders } from '../config/lobby.ts';
 import { readFlagDirectory, withOverrides } from '../control/flag-directory.ts';
-import { MaintenanceHold } from '../control/maintenance.ts';
+import { MaintenanceHold, mayHaveLeftWork } from '../control/maintenance.ts';
 import { describeError, UserError } from '../errors.ts';
 import { fill } from '../input/placeholders.ts';
 import { findExecutable } from '../process/executable.ts';
@@ -62,8 +62,7 @@ export async function maintain(baseline: MemberConfig, task: Task): Promise<numb
     mayStillRun = true;
     task.onSpawn?.(child);
     const status = await statusOf(child, task.signal);
-    // A command that a signal has ended may have left its children at work.
-    mayStillRun = status > 128;
+    mayStillRun = mayHaveLeftWork(status);
     return status;
   } finally {
     if (mayStillRun) hold.letGo();

@@ -18,18 +18,23 @@ export const MAINTENANCE_FILE = 'maintain';
 const termsSchema = v.object({ at: v.number(), within: v.optional(v.number()) });
 
 export interface Maintenance extends v.InferOutput<typeof termsSchema> {
+  /** It keeps the lobby stopped. */
   held: boolean;
   status: number | undefined;
 }
 
+/** A command that a signal has ended may have left its children at work. One that exited has had its say. */
+export const mayHaveLeftWork = (status: number): boolean => status > 128;
+
 export function readMaintenance(specdir: string): Maintenance | undefined {
   const path = join(specdir, MAINTENANCE_FILE);
-  const held = isLockHeld(path) ?? false;
+  const locked = isLockHeld(path) ?? false;
   const file = readSmallFile(path);
   if (!file) return undefined;
   const [first = '', second] = file.text.split('\n');
   const terms = orNothing(() => v.parse(termsSchema, JSON.parse(first))) ?? { at: file.mtime };
-  return { ...terms, held, status: second ? Number(second) : undefined };
+  const status = /^\d+$/.test(second ?? '') ? Number(second) : undefined;
+  return { ...terms, held: locked && (status === undefined || mayHaveLeftWork(status)), status };
 }
 
 /**

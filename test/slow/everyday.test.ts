@@ -32,7 +32,7 @@ async function everydayHost() {
     expect(code, shell.stderr).toBe(0);
     return shell.stdout;
   };
-  const quitAtEnd = (cwd) => onTestFinished(() => run(['quit', '--force', '--wait'], { cwd }));
+  const quitAtEnd = (cwd) => onTestFinished(() => existsSync(cwd) && run(['quit', '--force', '--wait'], { cwd }));
   const lobby = (ring, id = 1) => lobbyAt(join(dir, ring, 'state', String(id)));
   const [race, arena, build] = ['race', 'arena', 'build'].map((ring) => lobby(ring));
   await type(blocksOf('Everyday jobs')[0]);
@@ -89,7 +89,7 @@ test('who is on, kick, warn and restart, cancel, update, league night, import an
   await finals.idle();
   const knock = (password) => {
     const client = new teeworlds.Client('127.0.0.1', finals.stat('status').port, 'Finalist', { password });
-    onTestFinished(() => void client.Disconnect());
+    onTestFinished(() => client.Disconnect().catch(() => {}));
     client.connect();
     return new Promise((resolve) => client.on('disconnect', resolve).on('connected', () => resolve(client)));
   };

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import type { Command } from 'commander';
 import { maintain } from '../../chores/maintain.ts';
-import { readMaintenance } from '../../control/maintenance.ts';
+import { mayHaveLeftWork, readMaintenance } from '../../control/maintenance.ts';
 import { oneLobby } from '../../host/lobbies.ts';
 import { signalProcess } from '../../process/family.ts';
 import { processTree } from '../../process/proc.ts';
@@ -59,7 +59,7 @@ export function configure(command: Command): void {
           });
           process.exitCode = status;
           const ended = status === 0 ? 'the command is done' : `the command failed with status ${status}`;
-          const held = status > 128 && readMaintenance(lobby.specdir)?.held;
+          const held = mayHaveLeftWork(status) && readMaintenance(lobby.specdir)?.held;
           say(
             `${ended}; ${held ? 'the lobby is handed back when all that it started has ended' : 'the lobby is handed back'}`,
           );

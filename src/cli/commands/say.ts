@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { command as give } from '../../chores/console.ts';
+import { command as give, NOT_TAKEN } from '../../chores/console.ts';
 import { UserError } from '../../errors.ts';
 import { sayCommand } from '../../games/say.ts';
 import { type HostLobby, selectLobbies } from '../../host/lobbies.ts';
@@ -35,7 +35,8 @@ export function configure(command: Command): void {
         warn(`lobby ${label} is left out: lobbyring has no way to speak in ${lobby.game.title}`);
       }
       await inEach(chosen, async (each) => {
-        await give(each.lobby, sayCommand(each.lobby.game, text));
+        const { taken } = await give(each.lobby, sayCommand(each.lobby.game, text));
+        if (!taken) throw new UserError(NOT_TAKEN);
         console.log(about(each, `said to ${plural(readLobbyStatus(each.lobby).players, 'player')}`));
       });
     });

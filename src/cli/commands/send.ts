@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
-import { checkLine, command as give, whyNoCommands } from '../../chores/console.ts';
+import { checkLine, command as give, NOT_TAKEN, whyNoCommands } from '../../chores/console.ts';
 import { UserError } from '../../errors.ts';
 import { type HostLobby, selectLobbies } from '../../host/lobbies.ts';
 import { readLobbyStatus } from '../../status/read.ts';
@@ -33,14 +33,15 @@ export function configure(command: Command): void {
 }
 
 async function sendTo(each: HostLobby, line: string, labelled: boolean): Promise<void> {
-  const answer = await (await give(each.lobby, line))();
+  const sent = await give(each.lobby, line);
+  const answer = await sent.answer();
   for (const text of answer) console.log(`${labelled ? `${each.label}: ` : ''}${printable(text, true)}`);
   if (answer.length > 0) return;
   const why =
     readLobbyStatus(each.lobby).state === 'detached'
       ? 'its answer cannot be read while nothing supervises it'
-      : 'the game printed nothing; if it never does, see its console in docs/games.md';
-  console.error(about(each, `sent, but ${why}`));
+      : 'the game printed nothing';
+  console.error(about(each, `sent, but ${sent.taken ? why : NOT_TAKEN}`));
 }
 
 /** At a terminal a fault ends only its line. From a file it ends the run, since later lines may rest on that one. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { consoleRing, PROFILE } from '../chores/support.ts';
 import { BIN, launch, put, read, run, scratch, start, until } from '../support/harness.ts';
 import { lobbyAt } from '../support/puppet.ts';
-import { consoleRing, PROFILE } from './support.ts';
 
 test('send prints the answer, from arguments, a file or a terminal, and say keeps text as text', async () => {
   const ring = consoleRing(2);
@@ -25,6 +25,16 @@ test('send prints the answer, from arguments, a file or a terminal, and say keep
     expect.stringContaining('the text in quotes'),
     'lobbyring: lobby 2 is not running\n',
   ]);
+});
+
+test('say fails if the game never reads its console', async () => {
+  const ring = consoleRing(1, '[lobby.1]\ncommand = ["sh", "-c", "echo up; exec sleep 600"]');
+  await ring.up();
+  expect(await ring.command('say', '1', 'hi')).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining('has not read its console'),
+  });
 });
 
 test('who lists who is on and who was, on a host, with names as text', async () => {

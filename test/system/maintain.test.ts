@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readMaintenance } from '../../src/control/maintenance.ts';
+import { consoleRing } from '../chores/support.ts';
 import { alive, kill, put, read, until } from '../support/harness.ts';
-import { consoleRing } from './support.ts';
 
 /** Says that it has begun, and goes on until there is a file `go`. It closes the descriptors that it inherits. */
 const SLOW = ['sh', '-c', 'exec 3>&-; echo $$ >began; until [ -e go ]; do sleep 0.05; done'];
@@ -84,4 +85,35 @@ test('a signal or a cancel ends the wait with the game untouched, and a signal r
   kill(job.pid, 'SIGTERM');
   expect([await job.exit, alive(command)]).toEqual([143, false]);
   await lobby.idle();
+});
+
+test("under sudo the command runs as the state's owner, and a second one waits for the first", async () => {
+  const ring = consoleRing();
+  const [lobby] = ring.lobbies;
+  await ring.command('start', '1');
+  chmodSync(ring.dir, 0o777);
+  execFileSync('chown', ['-hR', '54321:54321', join(ring.dir, 'state')]);
+  const first = ring.start('maintain', '1', '--', ...SLOW);
+  await until(() => read(ring.dir, 'began'));
+  const second = ring.start('maintain', '1', '--', 'cat', 'go');
+  await until(() => second.stderr.includes('waits for another maintenance'));
+  expect([join(ring.dir, 'began'), join(lobby.dir, 'spec/maintain')].map((path) => statSync(path).uid)).toEqual([
+    54321, 54321,
+  ]);
+  put(join(ring.dir, 'go'), 'after');
+  expect([await first.exit, await second.exit, second.stdout]).toEqual([0, 0, 'after']);
+});
+
+test('a stop that is given during the maintenance holds after it', async () => {
+  const ring = consoleRing(2);
+  const [first, second] = ring.lobbies;
+  const up = await ring.up();
+  const job = ring.start('maintain', '1', '--', ...SLOW);
+  await until(() => read(ring.dir, 'began'));
+  await ring.command('stop', '1');
+  put(join(ring.dir, 'go'), '');
+  await job.exit;
+  await second.idle();
+  expect((await ring.command('status')).stdout).toMatch(/^1 .* stopped .*told to stop/m);
+  expect([first.pid(), up.stderr.match(/lobby 1: started the game/g).length]).toEqual([undefined, 1]);
 });
