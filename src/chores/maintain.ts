@@ -6,9 +6,11 @@ import { setTimeout } from 'node:timers/promises';
 import { type MemberConfig, placeholdersOf, withPlaceholders } from '../config/lobby.ts';
 import { readFlagDirectory, withOverrides } from '../control/flag-directory.ts';
 import { MaintenanceHold, mayHaveLeftWork } from '../control/maintenance.ts';
+import { readOrders } from '../control/orders.ts';
 import { describeError, UserError } from '../errors.ts';
 import { fill } from '../input/placeholders.ts';
 import { findExecutable } from '../process/executable.ts';
+import { STATES } from '../status/states.ts';
 import type { LobbyStatus } from '../status/types.ts';
 import { follow, needsSupervisor } from './follow.ts';
 import { Withdrawn } from './outcome.ts';
@@ -43,7 +45,7 @@ export async function maintain(baseline: MemberConfig, task: Task): Promise<numb
   const [program = '', ...args] = task.command.map((word) => fill(word, placeholdersOf(lobby)));
   // Before anything is stopped for a command that cannot run.
   const argv = [findExecutable(program, task.cwd, env.PATH), ...args];
-  const hold = await follow(lobby, () => takeHold(lobby, task), task.signal);
+  const hold = await follow(lobby, (status) => takeHold(lobby, status, task), task.signal);
   let mayStillRun = false;
   try {
     await awaitStop(lobby, hold, task);
@@ -63,6 +65,7 @@ export async function maintain(baseline: MemberConfig, task: Task): Promise<numb
     task.onSpawn?.(child);
     const status = await statusOf(child, task.signal);
     mayStillRun = mayHaveLeftWork(status);
+    if (!mayStillRun) await awaitHandback(lobby);
     return status;
   } finally {
     if (mayStillRun) hold.letGo();
@@ -70,8 +73,8 @@ export async function maintain(baseline: MemberConfig, task: Task): Promise<numb
   }
 }
 
-function takeHold(lobby: MemberConfig, { within, onWait }: Task): MaintenanceHold | undefined {
-  const hold = MaintenanceHold.take(lobby.specdir, within);
+function takeHold(lobby: MemberConfig, status: LobbyStatus, { within, onWait }: Task): MaintenanceHold | undefined {
+  const hold = MaintenanceHold.take(lobby.specdir, { within, holder: status.holder && STATES[status.state].active });
   if (!hold) onWait?.('waits for another maintenance to end');
   return hold;
 }
@@ -87,6 +90,13 @@ async function awaitStop(lobby: MemberConfig, hold: MaintenanceHold, { signal, o
   };
   await setTimeout(SETTLE, undefined, { signal });
   await follow(lobby, hasStopped, signal);
+}
+
+/** The file keeps the lobby from making way for its neighbour, until it has `flag/up` again. */
+async function awaitHandback(lobby: MemberConfig): Promise<void> {
+  const isBack = ({ holder, state }: LobbyStatus): true | undefined =>
+    holder || state === 'down' || !readOrders(lobby, []).some(({ transient }) => transient) || undefined;
+  await follow(lobby, isBack);
 }
 
 async function statusOf(child: ChildProcess, signal: AbortSignal): Promise<number> {

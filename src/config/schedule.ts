@@ -105,6 +105,9 @@ export type Job = v.InferOutput<ReturnType<typeof jobsOf>>[number];
 
 export function loadSchedule(config: RingConfig): (Schedule & { job: Job[] }) | undefined {
   const job = v.optional(jobsOf(config), []);
-  const schema = table({ timezone: parsed(checkZone), downtime: windows, warm: windows, job });
+  const hasOnlyJobs = Object.keys(config.sections.schedule ?? {}).join() === 'job';
+  const ownZone = (): string => new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC';
+  const timezone = hasOnlyJobs ? v.optional(parsed(checkZone), ownZone) : parsed(checkZone);
+  const schema = table({ timezone, downtime: windows, warm: windows, job });
   return section(config, 'schedule', schema);
 }

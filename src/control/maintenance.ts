@@ -15,12 +15,23 @@ import { readSmallFile } from './small-file.ts';
  */
 export const MAINTENANCE_FILE = 'maintain';
 
-const termsSchema = v.object({ at: v.number(), within: v.optional(v.number()) });
+/** The longest that the ring may take to give `flag/up` back. */
+const HANDING_BACK = 5000;
 
-export interface Maintenance extends v.InferOutput<typeof termsSchema> {
+const termsSchema = v.object({
+  at: v.number(),
+  within: v.optional(v.number()),
+  /** The lobby ran, and had `flag/up`. */
+  holder: v.optional(v.boolean()),
+});
+
+type Terms = v.InferOutput<typeof termsSchema>;
+
+export interface Maintenance extends Terms {
   /** It keeps the lobby stopped. */
   held: boolean;
   status: number | undefined;
+  mtime: number;
 }
 
 /** A command that a signal has ended may have left its children at work. One that exited has had its say. */
@@ -34,21 +45,26 @@ export function readMaintenance(specdir: string): Maintenance | undefined {
   const [first = '', second] = file.text.split('\n');
   const terms = orNothing(() => v.parse(termsSchema, JSON.parse(first))) ?? { at: file.mtime };
   const status = /^\d+$/.test(second ?? '') ? Number(second) : undefined;
-  return { ...terms, held: locked && (status === undefined || mayHaveLeftWork(status)), status };
+  return { ...terms, held: locked && (status === undefined || mayHaveLeftWork(status)), status, mtime: file.mtime };
 }
 
 /**
  * Maintenance is a restart whose second half is held back, so a lobby that ran comes back by itself, and one that did
  * not stays as it was. The `down` is older than any start, and so only keeps the lobby from starting. The `forceup`
- * keeps it from leaving for good, in favour of the neighbour that has taken its place.
+ * keeps it from leaving for good, in favour of the neighbour that has taken its place. For the same reason it lasts
+ * a little longer in the lobby that had `flag/up`, which comes back before the ring has returned that.
  */
-export function maintenanceOrders(dir: string, place: Place): Order[] {
+export function maintenanceOrders(dir: string, place: Place, toldToStop: boolean, now: number): Order[] {
   const found = readMaintenance(dir);
-  if (!found?.held) return [];
+  const stay: Order = { name: 'forceup', place, at: 0, transient: true };
+  if (!found?.held) {
+    const justEnded = found?.status !== undefined && Math.abs(now - found.mtime) < HANDING_BACK;
+    return justEnded && found.holder && !toldToStop ? [stay] : [];
+  }
   return [
     { name: 'restart', place, at: found.at, within: found.within, transient: true },
     { name: 'down', place, at: 0, transient: true },
-    { name: 'forceup', place, at: 0, transient: true },
+    stay,
   ];
 }
 
@@ -63,14 +79,14 @@ export class MaintenanceHold {
   readonly #specdir: string;
 
   /** Undefined if another has it. */
-  static take(specdir: string, within: number | undefined): MaintenanceHold | undefined {
+  static take(specdir: string, terms: Omit<Terms, 'at'>): MaintenanceHold | undefined {
     const hold = new MaintenanceHold(specdir);
     try {
       if (tryLock(hold.fd) && hold.inPlace) {
         // Later than any start that was decided before the lock was taken.
         hold.at = Date.now() + 1;
         ftruncateSync(hold.fd);
-        writeSync(hold.fd, `${JSON.stringify({ at: hold.at, within })}\n`);
+        writeSync(hold.fd, `${JSON.stringify({ at: hold.at, ...terms })}\n`);
         return hold;
       }
     } catch (error) {

@@ -88,8 +88,9 @@ function readPlace(dir: string, place: Place, problems: string[], now: number): 
     const name = CONTROL_NAMES.find((known) => known === file);
     try {
       if (name) orders.push(...readOrder(dir, name, place, names.includes(`.${name}`), now));
-      else if (file === MAINTENANCE_FILE) orders.push(...maintenanceOrders(dir, place).map((order) => ({ order })));
-      else if (!isKnown(file, place)) strays.push(file);
+      else if (file === MAINTENANCE_FILE) {
+        for (const order of maintenanceOrders(dir, place, names.includes('stop'), now)) orders.push({ order });
+      } else if (!isKnown(file, place)) strays.push(file);
     } catch (error) {
       problems.push(`${place}/${file} is rejected: ${describeError(error)}`);
     }

@@ -146,7 +146,8 @@ function whyStopped(
     if (lobby.sleep > 0 && watches === null) return said('stopped', 'sleeps, but nothing listens for its players');
     return said('stopped', (isSet(controls, 'stop', now, 'spec') ? 'told to stop; ' : '') + why);
   }
-  if (controls.orders.some(({ transient }) => transient)) return said('down', `${why} for maintenance`);
+  if (controls.orders.some(({ name, transient }) => transient && name === 'down'))
+    return said('down', `${why} for maintenance`);
   const scheduled = readScheduleNote(lobby.flagdir);
   return said('down', scheduled?.stands && scheduled.note.control === 'down' ? `${why} for scheduled downtime` : why);
 }

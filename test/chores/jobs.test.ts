@@ -133,6 +133,13 @@ test('a new runner takes up a job that waits, and reports a command that runs wi
   expect(read(lobby.dir, 'runs')).toBe('\n');
 });
 
+test("jobs with no timezone go by the machine's", () => {
+  vi.stubEnv('TZ', 'Asia/Tokyo');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const ring = consoleRing(1, '[[schedule.job]]\nat = "04:00"\nrestart = true');
+  expect(loadSchedule(ring.load()).timezone).toBe('Asia/Tokyo');
+});
+
 test.each([
   [[{ restart: true }], 'job.0.at: missing'],
   [[{ at: '4am', restart: true }], 'job.0.at: "4am" is not a time'],

@@ -47,11 +47,12 @@ test('a stopped lobby stays stopped, a down one down, and a pinned one pinned', 
 });
 
 test('after kill -9 the lobby stays down while the command runs, and then runs again', async () => {
-  const ring = consoleRing();
-  const [lobby] = ring.lobbies;
+  const ring = consoleRing(2);
+  const [lobby, neighbour] = ring.lobbies;
   await ring.up();
   const job = ring.start('maintain', '1', '--', ...SLOW);
   await until(() => read(ring.dir, 'began'));
+  await neighbour.idle();
   kill(job.pid);
   await until(() => !alive(job.pid));
   await ring.command('start', '1');

@@ -16,13 +16,18 @@ export function configure(command: Command): void {
     .option('--all', 'every lobby')
     .addOption(configOption())
     .action((names: string[], options: { config: string; all?: true }) => {
-      for (const each of selectLobbies(openHost(options.config), names, options.all ?? false, 'cancel orders for')) {
+      const chosen = selectLobbies(openHost(options.config), names, options.all ?? false, 'cancel orders for');
+      let cancelled = 0;
+      for (const each of chosen) {
         const { lobby } = each;
         const status = readLobbyStatus(lobby);
         const orders = asOwnerOf(lobby.specdir, () => cancelOrders(lobby, (order) => isWaiting(lobby, status, order)));
+        cancelled += orders.length;
         for (const order of spokenOrders(orders)) console.log(about(each, `cancelled the ${order}`));
-        if (orders.length === 0) console.log(about(each, `no order is waiting${whyNone(status)}`));
+        const isNews = chosen.length === 1 || status.state === 'stopping';
+        if (orders.length === 0 && isNews) console.log(about(each, `no order is waiting${whyNone(status)}`));
       }
+      if (cancelled === 0 && chosen.length > 1) console.log('no order is waiting');
     });
 }
 
