@@ -9,7 +9,7 @@ import { isSameFile } from './orders.ts';
 export function readPeer({ specdir, statdir }: { specdir: string; statdir: string }, problems: string[]): Peer {
   const dir = join(specdir, 'peer');
   const none = (why: string): Peer => {
-    problems.push(`its neighbour is not heeded: ${why}`);
+    problems.push(`it cannot tell whether its neighbour has free seats: ${why}`);
     return NO_PEER;
   };
   try {

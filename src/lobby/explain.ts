@@ -1,7 +1,7 @@
 import { formatDuration } from '../text/duration.ts';
 import { plural } from '../text/terminal.ts';
 import { formatTime } from '../text/time.ts';
-import { CAUSES } from './causes.ts';
+import { CAUSES, type Cause } from './causes.ts';
 import { type Controls, isSet } from './controls.ts';
 import { freezeTime } from './freezer.ts';
 import { isSilent } from './inquiry.ts';
@@ -17,6 +17,15 @@ const REQUESTS: readonly Reason[] = ['shutdown', 'forcedown', 'forcestop', 'forc
 /** A control by the command that writes it. */
 const spoken = (name: string): string => name.replace(/^(force)?up$/, 'start').replace(/^force/, 'forced ');
 
+/** Maintenance reaches a lobby as a restart. */
+function isMaintenance({ orders }: Controls, reason: Reason | Cause): boolean {
+  return reason === 'restart' && orders.some(({ name, transient }) => transient && name === reason);
+}
+
+export function explainCause(cause: Cause, controls: Controls): string {
+  return isMaintenance(controls, cause) ? 'maintenance was asked for' : CAUSES[cause].words;
+}
+
 /** The stops that someone has asked for, as against those of the ring and the timeouts. */
 export function requests(state: LobbyState, now: number): Pending[] {
   return pendingStops(state, now).filter(({ reason }) => REQUESTS.includes(reason));
@@ -24,10 +33,10 @@ export function requests(state: LobbyState, now: number): Pending[] {
 
 /** Everything that a running lobby waits for, in plain words, most pressing first. */
 export function explain(state: LobbyState, now: number): string[] {
-  const { phase, rules } = state;
+  const { phase, rules, controls } = state;
   if (phase.name === 'exited') return [];
-  if (phase.name === 'cancelling') return [`cancelling the start: ${CAUSES[phase.cause].words}`];
-  if (phase.name === 'stopping') return [`stopping: ${CAUSES[phase.cause].words}; ${RUNGS[phase.rung]}`];
+  if (phase.name === 'cancelling') return [`cancelling the start: ${explainCause(phase.cause, controls)}`];
+  if (phase.name === 'stopping') return [`stopping: ${explainCause(phase.cause, controls)}; ${RUNGS[phase.rung]}`];
   const asked = requests(state, now);
   const lines = asked.map((stop) => explainRequest(state, stop, now));
   if (phase.name === 'resting') {
@@ -36,8 +45,12 @@ export function explain(state: LobbyState, now: number): string[] {
   }
   if (phase.name === 'launching') lines.push('preparing to start the game');
   if (phase.name === 'running') lines.push(...explainRun(state, phase.run, now));
-  lines.push(...futureOrders(state.controls, now));
-  lines.push(...pendingStops(state, now).flatMap((stop) => (REQUESTS.includes(stop.reason) ? [] : explainRule(stop))));
+  lines.push(...futureOrders(controls, now));
+  // A frozen lobby is at rest, and the routine respawn that is to come is nothing that it waits for.
+  const frozen = runOf(state)?.freezer.name === 'frozen';
+  const shows = ({ reason, cause }: Pending): boolean =>
+    !REQUESTS.includes(reason) && !(frozen && cause === 'empty-timeout');
+  lines.push(...pendingStops(state, now).filter(shows).flatMap(explainRule));
   const hold = holdOf(state, now);
   if (hold && asked.length === 0) lines.push(`kept running: ${hold}`);
   return [...new Set(lines)];
@@ -87,8 +100,7 @@ function holdOf(state: LobbyState, now: number): string | undefined {
 
 function explainRequest(state: LobbyState, { reason, due }: Pending, now: number): string {
   const run = runOf(state);
-  const maintains = state.controls.orders.some(({ name, transient }) => transient && name === reason);
-  const order = maintains ? 'maintenance' : spoken(reason);
+  const order = isMaintenance(state.controls, reason) ? 'maintenance' : spoken(reason);
   const waits = `${order} waits`;
   const timed = Number.isFinite(due);
   if (run && presence(state, now) !== 'empty') {

@@ -47,9 +47,15 @@ export class GamePort {
     return this.endpoint;
   }
 
+  /** The endpoint, if the port this far from it is the game's too. Another game there must never speak for this one. */
+  #reach(offset: number): Endpoint | undefined {
+    const owns = (found?: Endpoint): boolean => this.#sockets.some(({ port }) => port - offset === found?.port);
+    return owns(this.endpoint) || owns(this.#find()) ? this.endpoint : undefined;
+  }
+
   async ask(): Promise<Reply | null> {
     const { query } = this.#game;
-    const endpoint = this.endpoint ?? this.#find();
+    const endpoint = query && this.#reach(query.offset);
     if (!query || !endpoint) return null;
     const pids = processTree(this.#process.identity.pid);
     const answer = await ask(query, { ...endpoint, pids }, AbortSignal.timeout(ANSWER_WITHIN));
@@ -61,7 +67,7 @@ export class GamePort {
 
   async rcon(command: string): Promise<void> {
     const [{ rconpassword }, offset] = [this.#settings, this.#game.rcon?.offset];
-    const endpoint = rconpassword && offset !== undefined && (this.endpoint ?? this.#find());
+    const endpoint = rconpassword && offset !== undefined && this.#reach(offset);
     if (!endpoint) throw new UserError('the game takes no commands');
     await rcon({ ...endpoint, port: endpoint.port + offset }, rconpassword, command, AbortSignal.timeout(RCON_WITHIN));
   }

@@ -3,6 +3,7 @@ import { rulesOf } from '../config/rules.ts';
 import { describeError, orNothing, UserError } from '../errors.ts';
 import { CAUSES, type Cause, EXIT_UNWRITTEN } from '../lobby/causes.ts';
 import { type Controls, earliest, isHeldDown, LOOK_AGAIN, withKnownTimes } from '../lobby/controls.ts';
+import { explainCause } from '../lobby/explain.ts';
 import { activate, type LobbyState, type Step, type StepEvent } from '../lobby/state.ts';
 import { nextDeadline, step } from '../lobby/step.ts';
 import { dueStop } from '../lobby/stop-table.ts';
@@ -317,9 +318,10 @@ export class LobbySupervisor implements Supervisor {
       this.#depart(cause);
       return;
     }
-    const verdict = mayStart(files.read(now), files.history, now);
+    const controls = files.read(now);
+    const verdict = mayStart(controls, files.history, now);
     const failed = !verdict.start && verdict.refusal === 'failed';
-    this.#say(failed ? explainStopped(verdict, files.history, now) : `stopped: ${CAUSES[cause].words}`);
+    this.#say(failed ? explainStopped(verdict, files.history, now) : `stopped: ${explainCause(cause, controls)}`);
   }
 
   /** Durations run on the monotonic clock: when the wall clock is set, the times that they count from move with it. */

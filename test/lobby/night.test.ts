@@ -65,6 +65,7 @@ describe('freeze', () => {
     lobby.state = forAdoption(lobby.state, lobby.now).state;
     expect([did(lobby.send({ type: 'tick' }).wait('4s')), did(lobby.wait('1s'))]).toEqual([[], ['freeze']]);
   });
+  test('it gives one reason', () => expect(frozen().report.waits).toEqual(['paused until a player dials it']));
   test('a stop thaws first', () => expect(did(frozen().order('forcedown'))).toEqual(['thaw', 'climb']));
   test('warm hours thaw it', () => expect(did(frozen().order('forceup').wait('1h'))).toEqual(['thaw']));
   test('a command gets the whole time anew', () => {
@@ -95,6 +96,12 @@ describe('freeze', () => {
       3_000_000,
     ]);
   });
+});
+
+test('a stop for maintenance is called that', () => {
+  expect(simulate().order('restart', { transient: true }).report.waits).toEqual([
+    'stopping: maintenance was asked for; sent SIGTERM',
+  ]);
 });
 
 describe('an order with a limit', () => {

@@ -7,11 +7,12 @@ import { describe, expect, test } from 'vitest';
 import { recallReply } from '../../src/control/last-reply.ts';
 import { needGame } from '../../src/control/needed.ts';
 import { GamePort } from '../../src/supervisor/game-port.ts';
-import { alive, kill, put, ROOT, read, run, scratch, start, until } from '../support/harness.ts';
+import { alive, kill, launch, put, ROOT, read, run, scratch, start, until } from '../support/harness.ts';
 import { lobbyAt } from '../support/puppet.ts';
 import { oob } from '../wire/packets.mjs';
 import { udp } from '../wire/support.ts';
 
+const STAND_IN = join(ROOT, 'test/support/udp-game.mjs');
 const rule = (means, pattern) => `[[rule]]\nmeans = "${means}"\npattern = '${pattern}'\n`;
 const QUERY = 'arrival = "1s"\n[query]\nprotocol = "quake3"\n';
 const LOGGED =
@@ -27,7 +28,7 @@ async function freePort() {
 
 async function ringOf(count, settings, { profile = LOGGED, args = [], ports = undefined } = {}) {
   const chosen = ports ?? (await Promise.all(Array.from({ length: count }, freePort)));
-  const command = [process.execPath, join(ROOT, 'test/support/udp-game.mjs'), '{port}', ...args];
+  const command = [process.execPath, STAND_IN, '{port}', ...args];
   const config = `game = "./game.toml"\ncommand = ${JSON.stringify(command)}\nworkdir = "{dir}"\nlisten = ["127.0.0.1:{port}"]\nlobbies = ${count}\n${settings}\n`;
   const tables = chosen.map((port, index) => `[lobby.${index + 1}]\nport = ${port}\n`);
   const cwd = scratch({ 'game.toml': profile, 'lobbyring.toml': config + tables.join('') });
@@ -120,6 +121,17 @@ describe('the port', () => {
     expect(await status()).toMatchObject([
       { port: one.port, address: `play.example.org:${one.port}`, who: [{ name: 'Wren' }] },
     ]);
+  });
+
+  test("of another game is not asked in this one's place", async () => {
+    const ports = [await freePort(), await freePort()];
+    const games = ports.map((port) => launch(process.execPath, [STAND_IN, String(port)], { cwd: scratch() }));
+    await until(() => games.every(({ stdout }) => stdout.includes('ready')));
+    const ask = (offset) => {
+      const game = { query: { protocol: 'quake3', offset }, wake: {} };
+      return new GamePort(game, { port: ports[0] }, { identity: games[0] }, '').ask();
+    };
+    expect([await ask(0), await ask(ports[1] - ports[0])]).toEqual([{ humans: 0 }, null]);
   });
 
   test("is not held at the query port's address, if the game has bound only that", async () => {
