@@ -1,5 +1,5 @@
 import { recallReply, rememberReply } from '../control/last-reply.ts';
-import { orNothing, UserError } from '../errors.ts';
+import { UserError } from '../errors.ts';
 import type { Game } from '../games/game.ts';
 import { ANSWER_WITHIN } from '../lobby/inquiry.ts';
 import type { Reply } from '../lobby/state.ts';
@@ -43,7 +43,7 @@ export class GamePort {
   #find(): Endpoint | undefined {
     this.#sockets = boundSockets(processTree(this.#process.identity.pid));
     this.endpoint = gameEndpoint(this.#sockets, this.#settings.port ?? undefined, this.#game);
-    if (this.endpoint) this.#remember();
+    if (this.endpoint) this.#rememberHost();
     return this.endpoint;
   }
 
@@ -61,7 +61,7 @@ export class GamePort {
     const answer = await ask(query, { ...endpoint, pids }, AbortSignal.timeout(ANSWER_WITHIN));
     // It may have bound another socket since it was last looked at.
     if (!answer) this.#find();
-    if (answer?.sample) this.#remember(answer.sample);
+    if (answer?.sample) rememberReply(this.#replyFile, { sample: answer.sample });
     return answer ? { humans: answer.humans, atMost: answer.atMost } : null;
   }
 
@@ -93,9 +93,9 @@ export class GamePort {
   }
 
   /** For whoever holds the port while the game is stopped. */
-  #remember(sample = recallReply(this.#replyFile).sample): void {
+  #rememberHost(): void {
     const hosts = this.#sockets.filter(({ port }) => port === this.endpoint?.port).map(({ host }) => host);
     const host = hosts.every((each) => each === this.endpoint?.host) ? hosts[0] : undefined;
-    orNothing(() => rememberReply(this.#replyFile, { host, sample }));
+    rememberReply(this.#replyFile, { host });
   }
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { parseListen } from '../config/listen.ts';
 import type { LobbyConfig } from '../config/lobby.ts';
-import { REPLY_FILE, recallReply } from '../control/last-reply.ts';
+import { launchOf, REPLY_FILE, recallReply } from '../control/last-reply.ts';
 import { describeError } from '../errors.ts';
 import { holdPort } from '../wire/hold.ts';
 
@@ -28,7 +28,9 @@ export class HeldPort {
     if (this.#wanted || port === undefined) return;
     this.#wanted = true;
     const last = recallReply(join(statdir, REPLY_FILE));
-    const host = parseListen(listen).bind?.replace(/^\[|\]?:\d+$/g, '') ?? last.host;
+    // Held at an address that the game no longer has, it would never hear the knock that could put that right.
+    const bound = last.launch === launchOf(config) ? last.host : undefined;
+    const host = parseListen(listen).bind?.replace(/^\[|\]?:\d+$/g, '') ?? bound;
     const bootSeconds = boot && Math.ceil(boot / 1000);
     this.#turn = this.#turn.then(async () => {
       const held = await holdPort(

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { REPLY_FILE } from '../control/last-reply.ts';
+import { launchOf, REPLY_FILE, rememberReply } from '../control/last-reply.ts';
 import { orNothing } from '../errors.ts';
 import { forAdoption } from '../lobby/adoption.ts';
 import { type LobbyState, runOf, type Step } from '../lobby/state.ts';
@@ -121,6 +121,7 @@ export class LobbyGame {
     const settings = runSettings(config, process.identity, now);
     this.#attach(new Recording(config, this.recorder, { settings, lobby }), process, pipes);
     placement.move(process.identity.pid, 'busy');
+    rememberReply(this.#replyFile, { host: undefined, launch: launchOf(config) });
     for (const source of ['launch', 'long line', 'freeze', 'query', 'port'] as const) this.#problems.set(source);
     this.#say(`started the game (pid ${process.identity.pid})`);
     if (warning) this.#say(warning);
@@ -168,13 +169,18 @@ export class LobbyGame {
     return this.recorder.store.close();
   }
 
+  get #replyFile(): string {
+    const { statdir, wake, freeze } = this.#files.config;
+    return wake || freeze > 0 ? join(statdir, REPLY_FILE) : '';
+  }
+
   #attach(recording: Recording, process: GameProcess, pipes: Pipes): void {
-    const { game, statdir, wake, freeze } = this.#files.config;
+    const { game } = this.#files.config;
     const run: GameRun = new GameRun(recording, process, pipes, {
       ...this.#options,
       game,
       recorder: this.recorder,
-      replyFile: wake || freeze > 0 ? join(statdir, REPLY_FILE) : '',
+      replyFile: this.#replyFile,
       send: (event) => void (this.run === run && this.#send(event)),
     });
     this.run = run;

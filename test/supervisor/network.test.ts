@@ -7,6 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { recallReply } from '../../src/control/last-reply.ts';
 import { needGame } from '../../src/control/needed.ts';
 import { GamePort } from '../../src/supervisor/game-port.ts';
+import { boundSockets } from '../../src/wire/sockets.ts';
 import { alive, kill, launch, put, ROOT, read, run, scratch, start, until } from '../support/harness.ts';
 import { lobbyAt } from '../support/puppet.ts';
 import { oob } from '../wire/packets.mjs';
@@ -195,6 +196,26 @@ describe('a stopped lobby', () => {
     await one.dial('Wren');
     await one.tell('disconnect Wren');
     await until(() => one.has('asleep'));
+  });
+
+  test('holds the one address that its game bound, but not once the command may name another', async () => {
+    const {
+      cwd,
+      lobbies: [one],
+      up,
+    } = await ringOf(1, 'sleep = "100ms"');
+    const config = join(cwd, 'lobbyring.toml');
+    put(config, read(config).replace(/^listen.*\n/m, ''));
+    const heldAt = () =>
+      boundSockets([supervisor.pid])
+        .filter(({ port }) => port === one.port)
+        .map(({ host }) => host);
+    const supervisor = up();
+    await until(() => one.has('asleep'));
+    expect(heldAt()).toEqual(['127.0.0.1']);
+    put(config, read(config).replace('"{port}"]', '"{port}", "elsewhere"]'));
+    await run(['reload'], { cwd });
+    await until(() => heldAt().includes('0.0.0.0'));
   });
 
   test('says so if its port is taken, and holds it once that is over', async () => {
