@@ -127,7 +127,10 @@ export function readStateFrame(body: Buffer, today: Rules): LobbyState | undefin
  * do orders whose time had come. Only a time that is still to come follows the wall.
  */
 export function afterClockStep(state: LobbyState, step: number, now: number): LobbyState {
-  const moved = v.parse(stateSchema(state.rules, step), state);
+  // A reply is known by the time of its question, so one that is out would be lost. It is asked again.
+  const inquiry = runOf(state)?.inquiry;
+  const unasked = inquiry ? withRun(state, { inquiry: { ...inquiry, open: null } }) : state;
+  const moved = v.parse(stateSchema(state.rules, step), unasked);
   const follow = (given: Order): Order => {
     const stamp = given.stamp ?? given.at;
     if (given.at <= now - step) return { ...given, at: given.at + step, stamp };

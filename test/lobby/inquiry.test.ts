@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { forAdoption } from '../../src/lobby/adoption.ts';
 import { nextDeadline } from '../../src/lobby/step.ts';
+import { afterClockStep } from '../../src/supervisor/stored-state.ts';
 import { simulate } from './simulation.ts';
 
 const RULES = { query: 'quake3', admintimeout: 0, keepsChanges: false };
@@ -31,6 +33,14 @@ describe('before a stop', () => {
   test('a count that holds it is asked for again, even with no queryinterval', () => {
     const lobby = asked({ queryinterval: 0 }).order('restart').reply(1).wait('2s').reply(1);
     expect(lobby.wait('30s').reply(0).code).toBe(6);
+  });
+  test('a question that is out when the clock is set is asked again, and not taken for unanswered', () => {
+    const lobby = asked().order('restart');
+    const askedAt = lobby.now;
+    lobby.now += 3_600_000;
+    lobby.state = afterClockStep(lobby.state, 3_600_000, lobby.now);
+    lobby.send({ type: 'reply', askedAt, reply: { humans: 1 } });
+    expect([questions(lobby), lobby.reply(1).report.players]).toEqual([3, 1]);
   });
   test('one lost answer does not forget a player', () => {
     const lobby = asked().order('restart').reply(1).wait('2s').reply(1).wait('32s');
@@ -100,6 +110,12 @@ describe('a hang', () => {
   });
   test('is asked about no more often for having come after a disagreement', () => {
     expect(questions(asked().order('stop').wait('5m').reply(1).wait('10m'))).toBeLessThan(25);
+  });
+  test('is timed anew after an adoption, since the game may have printed meanwhile', () => {
+    const lobby = asked({ hangtimeout: 60_000 }).wait('40s');
+    lobby.now += 600_000;
+    lobby.state = forAdoption(lobby.state, lobby.now).state;
+    expect([lobby.send({ type: 'tick' }).wait('59s').phase, lobby.wait('5s').phase]).toEqual(['running', 'stopping']);
   });
   test('is no hang while the game prints', () => {
     const lobby = asked({ hangtimeout: 60_000 });
