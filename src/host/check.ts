@@ -58,7 +58,7 @@ export async function portProblems(host: HostConfig): Promise<{ faults: string[]
  * A starter's `sh -c SCRIPT sh SERVER ...` goes on to run SERVER. An operator's own script may look for it anywhere, so
  * only the starter's is seen through.
  */
-function serverBehindScript({ exe, game }: MemberConfig): string | undefined {
+export function serverBehindScript({ exe, game }: MemberConfig): string | undefined {
   const isStarters = exe[1] === '-c' && exe[2]?.includes('exec "$@"') && exe[2] === game.init.command[2];
   return isStarters ? exe[4] : undefined;
 }

@@ -5,6 +5,7 @@ import { type MemberConfig, placeholdersOf, withPlaceholders } from '../../confi
 import { type SystemdSettings, systemdSettings } from '../../config/systemd.ts';
 import { isWithin } from '../../directories.ts';
 import { UserError } from '../../errors.ts';
+import { serverBehindScript } from '../../host/check.ts';
 import { fill } from '../../input/placeholders.ts';
 import { packagePath } from '../../package.ts';
 import { findExecutable } from '../../process/executable.ts';
@@ -125,7 +126,8 @@ export function foundServer({ lobbies }: NamedRing): string | undefined {
 }
 
 function findPrograms(lobby: MemberConfig, elsewhere: boolean): { file: string; searched: boolean }[] {
-  const { exe, prepare, game, cwd, env } = withPlaceholders(lobby, 'on start');
+  const filled = withPlaceholders(lobby, 'on start');
+  const { exe, prepare, game, cwd, env } = filled;
   const find = (name: () => string | undefined, mayBeMissing: boolean) => {
     try {
       const program = name();
@@ -140,6 +142,7 @@ function findPrograms(lobby: MemberConfig, elsewhere: boolean): { file: string; 
     ...find(() => prepare[0], elsewhere),
     // `prepare` may be what installs the game.
     ...find(() => exe[0] ?? game.launch?.find(cwd), elsewhere || prepare.length > 0),
+    ...find(() => serverBehindScript(filled), elsewhere || prepare.length > 0),
   ];
 }
 

@@ -8,6 +8,7 @@ import { startVerdict } from '../../control/read.ts';
 import { currentStats } from '../../control/stats.ts';
 import { makeDirectory } from '../../directories.ts';
 import { describeError } from '../../errors.ts';
+import { expireRemovedVisits } from '../../records/removed-visits.ts';
 import { loadScheduler } from '../../supervisor/scheduler.ts';
 import { HOME_DIR, JOBS_FILE, WAKE_FILE } from './layout.ts';
 import { tidyUp } from './leftovers.ts';
@@ -34,6 +35,7 @@ export async function mendRing(config: RingConfig, say: (message: string) => voi
     });
   }
   for (const lobby of config.lobbies) await attempt(`lobby ${lobby.ring.id}`, () => rouse(lobby));
+  await attempt('old visits', () => expireRemovedVisits(config, Date.now(), say));
   await attempt('the jobs cannot be started', async () => {
     const due = hasJobs(config) && (await import('../../chores/jobs.ts')).jobsDue(config, Date.now());
     if (due) writeFileSync(join(config.dir, JOBS_FILE), '');

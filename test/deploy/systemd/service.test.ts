@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadHost } from '../../../src/config/host.ts';
 import { loadRing } from '../../../src/config/ring.ts';
+import { surveyDeployment } from '../../../src/deploy/systemd/deployment.ts';
 import { install } from '../../../src/deploy/systemd/install.ts';
 import { uninstall } from '../../../src/deploy/systemd/uninstall.ts';
+import { loadGame } from '../../../src/games/load.ts';
 import { findConfig, findHost } from '../../../src/host/find.ts';
 import { installations } from '../../../src/host/manifest.ts';
 import { put, ROOT, read, scratch } from '../../support/harness.ts';
@@ -123,6 +125,16 @@ test('commands find an installed host from anywhere, go by its copies, and notic
   }
   put(join(dir, 'race/twin.toml'), ringText(9000));
   expect(() => findHost(join(dir, 'race/twin.toml'), root)).toThrow('both keep their state in');
+});
+
+test("a server that a starter's script runs is looked for, like any other", () => {
+  const script = loadGame('openttd', '.').init.command.slice(0, 4);
+  const dir = scratch({
+    'lobbyring.toml': `game = "openttd"\ncommand = ${JSON.stringify([...script, 'no-such-server'])}`,
+  });
+  const survey = () =>
+    surveyDeployment(loadHost(join(dir, 'lobbyring.toml')), { service: true, leaving: [], elsewhere: false });
+  expect(survey).toThrow('no-such-server');
 });
 
 test('uninstall takes a host out whole, and not for one of its rings', async () => {
