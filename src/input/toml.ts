@@ -7,6 +7,7 @@ import { printable } from '../text/terminal.ts';
 import { checkPlaceholders } from './placeholders.ts';
 
 const LARGEST_FILE = 1024 * 1024;
+const EXPECTED: Record<string, string> = { string: 'text in quotes', boolean: 'true or false' };
 const SECRET_KEY = /password|secret|token|url|(^|\.)env(\.|$)/i;
 
 /** Reads a TOML file into a checked value. A fault names the file, the key and the fix. */
@@ -26,12 +27,18 @@ export function readToml<S extends v.GenericSchema>(path: string, schema: S): v.
     if (!(error instanceof TomlError)) throw new UserError(`${path}: ${describeError(error)}`);
     // The library's message goes on to quote the line, which may hold a password.
     const reason = error.message.split('\n')[0]?.replace('Invalid TOML document: ', '');
-    const hint = lacksQuotes(text.split('\n')[error.line - 1] ?? '', error.column)
-      ? ' (text needs "straight quotes")'
-      : '';
+    const hint = hintFor(text.split('\n')[error.line - 1] ?? '', error.column);
     throw new UserError(`${path}:${error.line}:${error.column}: not valid TOML: ${reason}${hint}`);
   }
   return check(path, schema, data);
+}
+
+/** What is wrong with a faulty line, where that is hard to see. */
+function hintFor(line: string, column: number): string {
+  if (/\r./.test(line)) return ' (its lines end in a bare carriage return; save it with Unix or Windows line endings)';
+  if (/^[^\S\x20\t\r]/.test(line.slice(column - 1).replace(/^[\w.\t -]*/, '')))
+    return ' (it has a no-break or other special space; type a plain one)';
+  return lacksQuotes(line, column) ? ' (text needs "straight quotes")' : '';
 }
 
 /** Whether a faulty line has curly quotes in place of straight ones, or a value with none at the fault. */
@@ -58,12 +65,31 @@ function explain(issue: v.GenericIssue): string {
   if (issue.type === 'strict_object') return `${key}: should be a table, such as [${key}]`;
   if (!issue.message.startsWith('Invalid ')) return `${key}: ${issue.message}`;
   const found = SECRET_KEY.test(key) ? '' : `, not ${issue.received}`;
-  return `${key}: should be ${issue.expected === 'string' ? 'text in quotes' : (issue.expected ?? issue.type)}${found}`;
+  return `${key}: should be ${EXPECTED[issue.expected ?? ''] ?? issue.expected ?? issue.type}${found}`;
 }
 
-/** A table that refuses unknown keys, and lists the known ones when it does. */
-export function table<E extends v.ObjectEntries>(entries: E): v.StrictObjectSchema<E, string> {
-  return v.strictObject(entries, `the keys here are ${Object.keys(entries).join(', ')}`);
+/** A table that refuses an unknown key, and then names the one that was meant, or else all. */
+export function table<E extends v.ObjectEntries>(
+  entries: E,
+): v.StrictObjectSchema<E, v.ErrorMessage<v.StrictObjectIssue>> {
+  const keys = Object.keys(entries);
+  return v.strictObject(entries, ({ input }) => {
+    const meant = keys.find((key) => isSlipOf(key, String(input)));
+    return meant ? `did you mean ${meant}?` : `the keys here are ${keys.join(', ')}`;
+  });
+}
+
+/** Whether two words differ by no more than case, separators, and one letter that is lost, added, wrong or misplaced. */
+function isSlipOf(word: string, typed: string): boolean {
+  const lessOne = (text: string): string[] => [
+    text,
+    ...[...text].map((_, at) => text.slice(0, at) + text.slice(at + 1)),
+  ];
+  const near = lessOne(word);
+  return (
+    typed.length <= 2 * word.length &&
+    lessOne(typed.toLowerCase().replace(/[-_]/g, '')).some((each) => near.includes(each))
+  );
 }
 
 /** Text that a parser turns into a value. The parser refuses by throwing a UserError. */

@@ -112,10 +112,14 @@ export function recordRoutes(config: RingConfig, anonymous: boolean): Hono & { c
       return c.json(anonymous ? anonymousMatch(match) : match);
     }),
   );
+  if (anonymous) {
+    routes.get('/players', () => {
+      throw new HTTPException(403, PRIVATE);
+    });
+  }
   routes.get(
     '/players',
     ask(async (archive, { filter, sort, bots }, c) => {
-      if (anonymous) throw new HTTPException(403, PRIVATE);
       const options = { sort, bots: Boolean(bots), limit: LEADERS };
       const { player, ...others } = filter;
       // A name that could be several players' gets their rows, to choose from.

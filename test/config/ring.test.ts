@@ -31,7 +31,12 @@ test('a byte-order mark and CRLF change nothing', () => {
 
 test.each([
   [`${BASE}timeout = 900`, /ring\.toml: timeout: "900" is not a duration/],
-  [`${BASE}lobbys = 3`, /lobbys: unknown key; the keys here are game, lobbies/],
+  [`${BASE}lobies = 3`, /lobies: unknown key; did you mean lobbies\?$/],
+  [`${BASE}hang_timeout = "1m"`, /did you mean hangtimeout\?$/],
+  [`${BASE}lobbies\u00a0= 3`, /no-break/],
+  [`${BASE}lobbies =\u00a03`, /no-break/],
+  [BASE.replaceAll('\n', '\r').repeat(2), /bare carriage return/],
+  [`${BASE}servers = 3`, /servers: unknown key; the keys here are game, lobbies/],
   [`${BASE}lobbies = [1, 1]`, /lobbies: should be a count/],
   [`${BASE}lobbies = 1000`, /lobbies: should be .* 1 to 256/],
   [`${BASE}capacity = "8"`, /capacity: should be a whole number from 1 to 999999999, not "8"/],

@@ -18,11 +18,11 @@ test("a Discord URL gets Discord's format, and any other plain JSON", () => {
   const hosts = ['discord.com', 'ptb.discordapp.com', 'notdiscord.com'];
   const hooks = webhooks(config(hosts.map((host) => `[[webhook]]\nurl = "https://${host}/a"`).join('\n')));
   expect(hooks.map(({ format }) => format)).toEqual(['discord', 'discord', 'json']);
-  expect(hooks[0].events).toEqual(['match', 'ring-full', 'lobby-failed', 'drift']);
+  expect(hooks[0].events).toEqual(['match', 'ring-full', 'lobby-failed', 'drift', 'job-failed', 'ring-broken']);
 });
 
 test.each([
-  ['[web]\npublic = "true"', 'web.public: should be boolean'],
+  ['[web]\npublic = "true"', 'web.public: should be true or false'],
   ['[web]\nhost = "0.0.0.0:80"', 'web.host: "0.0.0.0:80" is not a host'],
   ['[web]\nhost = ""', 'web.host: "" is not a host'],
   ['[web]\nhostnames = ["https://ring.test"]', 'no scheme or port'],
@@ -30,7 +30,7 @@ test.each([
   ['[webhook]\nurl = "https://a.test/TOKEN"', 'should be written [[webhook]]'],
   ['[[webhook]]\nurl = "a.test/TOKEN"', 'url: should be a whole URL'],
   ['[[webhook]]\nurl = ["https://a.test/TOKEN"]', 'url: should be text'],
-  ['[[webhook]]\nurl = "https://a.test/TOKEN"\nevents = ["full"]', '"ring-full", "lobby-failed", "drift", not "full"'],
+  ['[[webhook]]\nurl = "https://a.test/TOKEN"\nevents = ["full"]', '"job-failed", "ring-broken", not "full"'],
   ['[[webhook]]\nurl = "https://a.test/TOKEN"\n[[webhook]]\nurl = "https://a.test/TOKEN"', 'two have the same url'],
 ])('%j is refused, and no token is shown', (toml, message) => {
   const load = () => [webSettings(config(toml)), webhooks(config(toml))];

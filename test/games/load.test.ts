@@ -32,7 +32,7 @@ function refusal(text) {
 describe('a bad profile gets its file, key and reason', () => {
   test.each([
     ['title = "a\n', /^my.toml:1:\d+: not valid TOML/],
-    [`capacty = 3\n${RULES}`, /capacty: unknown key; the keys here are .*capacity/],
+    [`capacty = 3\n${RULES}`, /capacty: unknown key; did you mean capacity\?/],
     [`capacity = 0\n${RULES}`, /capacity: should be a whole number from 1/],
     [`terminal = "yes"\n${RULES}`, /terminal: should be true or false, not "yes"/],
     [`streams = ["out"]\n${RULES}`, /streams.*"out" is not one of stdout, stderr/],
