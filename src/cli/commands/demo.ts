@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { oneWave } from '../../demo/crowd.ts';
+import { Crowd } from '../../demo/crowd.ts';
 import { demoRing } from '../../demo/ring.ts';
 import { Screen } from '../../demo/screen.ts';
 import { parseCount } from '../../input/kinds.ts';
@@ -43,8 +43,7 @@ async function demo(dir: string, port: number, once: boolean, ending: AbortSigna
     screen.pin(line.trim()),
   );
   try {
-    do await oneWave(config, ending, (message) => screen.say(message));
-    while (!once && !ending.aborted);
+    await new Crowd(config, ending, (message) => screen.say(message)).play(once ? 1 : Number.POSITIVE_INFINITY);
   } finally {
     ring.signal('quit');
     await Promise.all([ring.done, dashboard.stop()]);
