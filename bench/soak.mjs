@@ -160,7 +160,8 @@ async function scanAtRest() {
   const before = wakes();
   for (const lobby of host.lobbies) scan(lobby);
   if (values.sabotage) scanner.send(outOfBand('getchallenge'), host.lobbies[size + 1].port, '127.0.0.1');
-  await sleep(500);
+  // Long enough for a busy machine to have started a game.
+  await sleep(2000);
   seen.wokenByJunk = wakes() - before;
 }
 

@@ -1,7 +1,21 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ALL_DIRS, contextSwitches, cpuSeconds, launch, lobby, memory, READY, ring, scratch, until } from './rig.mjs';
+import {
+  ALL_DIRS,
+  contextSwitches,
+  cpuMs,
+  cpuSeconds,
+  family,
+  launch,
+  lobby,
+  memory,
+  READY,
+  ring,
+  scratch,
+  sum,
+  until,
+} from './rig.mjs';
 
 const QUIET_GAME = `${READY}; exec sleep 3600`;
 /** Long enough for a runtime to finish tidying up after its start. */
@@ -31,10 +45,10 @@ export async function idleRing(count) {
 export const bareNode = () => launch([process.execPath, '-e', 'setTimeout(() => {}, 3_600_000)']);
 
 /** Lets some processes settle, watches them all through the same minute, and stops them. */
-export async function watchIdle(processes) {
-  await sleep(SETTLE);
+export async function watchIdle(processes, { settle = SETTLE, span = 60_000 } = {}) {
+  await sleep(settle);
   const before = processes.map(({ pid }) => contextSwitches(pid));
-  await sleep(60_000);
+  await sleep(span);
   const readings = processes.map(({ pid }, index) => ({
     switches: contextSwitches(pid) - before[index],
     rss: memory(pid, 'VmRSS'),
@@ -42,4 +56,21 @@ export async function watchIdle(processes) {
   }));
   for (const running of processes) await running.stop();
   return readings;
+}
+
+/** The same for supervisors together with all that they run. CPU, in ms, and switches are for a minute. */
+export async function watchFamilies(supervisors, { settle, span }) {
+  await sleep(settle);
+  const pids = supervisors.flatMap(({ pid }) => family(pid));
+  const total = (read) => sum(pids.map(read));
+  const [cpu, switches] = [total(cpuMs), total(contextSwitches)];
+  await sleep(span);
+  const reading = {
+    processes: pids.length,
+    cpu: ((total(cpuMs) - cpu) * 60_000) / span,
+    switches: ((total(contextSwitches) - switches) * 60_000) / span,
+    pss: total((pid) => memory(pid, 'Pss')),
+  };
+  for (const supervisor of supervisors) await supervisor.stop();
+  return reading;
 }

@@ -1,7 +1,18 @@
 // What the supervisor benchmarks share: a stand-in game that costs nothing, and readings from /proc.
 import { execFileSync, spawn } from 'node:child_process';
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { constants, mkdirSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  constants,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,6 +24,7 @@ export const READY = 'echo Finished populating pool';
 /** Prints what is written to the FIFO `say`. */
 export const RELAY = `${READY}; exec cat <>say`;
 
+let nextPort = 31_200;
 const root = mkdtempSync(join(tmpdir(), 'lobbyring-bench-'));
 process.on('exit', () => rmSync(root, { recursive: true, force: true }));
 
@@ -24,8 +36,8 @@ export function fifo(dir, name, flags = constants.O_RDWR) {
   return openSync(join(dir, name), flags | constants.O_NONBLOCK);
 }
 
-export function launch([program, ...args], cwd) {
-  const child = spawn(program, args, { cwd, stdio: 'ignore' });
+export function launch([program, ...args], cwd, env = {}) {
+  const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, stdio: 'ignore' });
   const exit = once(child, 'exit');
   return { pid: child.pid, exit, stop: (signal = 'SIGTERM') => [child.kill(signal), exit][1] };
 }
@@ -92,3 +104,38 @@ export function signal(pid, name) {
 
 /** A connectionless packet of Quake 3's. */
 export const outOfBand = (text) => Buffer.from(`\xff\xff\xff\xff${text}`, 'latin1');
+
+/** Nanosecond CPU time of every thread, in ms. `cpuSeconds` counts in ticks, which would hide a short wake-up. */
+export function cpuMs(pid) {
+  const of = (task) => Number(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8').split(' ')[0]) / 1e6;
+  return sum(readdirSync(`/proc/${pid}/task`).map(of));
+}
+
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/** A process and all its descendants. */
+export function family(pid) {
+  const children = (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [];
+  return [pid, ...readdirSync(`/proc/${pid}/task`).flatMap(children).map(Number).flatMap(family)];
+}
+
+/** What lobby 1 of the ring in this directory is doing. */
+export function statusOf(dir) {
+  try {
+    return JSON.parse(readFileSync(join(dir, 'state/1/stat/status'), 'utf8'));
+  } catch {
+    return { state: existsSync(join(dir, 'state/1/stat/asleep')) ? 'asleep' : 'stopped' };
+  }
+}
+
+/** `count` ports in a row on loopback that were free just now, so that no packet goes to a stranger. */
+export async function freePorts(count = 1) {
+  const first = nextPort;
+  nextPort += count;
+  for (let port = first; port < first + count; port++) {
+    const socket = createSocket('udp4');
+    await once(socket.bind(port, '127.0.0.1'), 'listening');
+    await once(socket.close(), 'close');
+  }
+  return first;
+}

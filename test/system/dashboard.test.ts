@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { connect } from 'node:net';
-import { dirname, join } from 'node:path';
+import { createSocket } from 'node:dgram';
+import { dirname } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { start, until } from '../support/harness.ts';
+import { read, start, until } from '../support/harness.ts';
 import { joins, leaves, puppetRing } from '../support/puppet.ts';
 import { ask, duel, fileRecord, HTML_NAME, serving } from '../web/support.ts';
 import { rows, visit } from './browser.ts';
@@ -18,14 +18,18 @@ test("the demo's ring grows with no reload, and a match shows a player named wit
     page.locator(`[data-lobby="${id}"]:is([data-state=idle], [data-state=occupied], [data-state=match])`);
 
   // A slow browser may miss the start of one wave, and then sees the next.
-  await page.locator('[data-lobby="3"][data-state=stopped]').waitFor();
+  await page.locator('[data-lobby="3"][data-state=asleep]').waitFor();
   await running(1).waitFor();
-  const sockets = [HTML_NAME, 'Rival'].map((name) => {
-    const socket = connect(join(dir, 'state/1/door')).on('error', () => {});
-    socket.write(`${name}\n`);
-    return socket;
+  const socket = createSocket('udp4');
+  const port = Number(/^port = (\d+)/m.exec(read(dir, 'lobbyring.toml'))[1]);
+  // As real clients do, they try again, since the lobby may just be falling asleep.
+  const dialling = setInterval(() => {
+    for (const name of [HTML_NAME, 'Rival']) socket.send(`join ${name}`, port, '127.0.0.1');
+  }, 200);
+  onTestFinished(() => {
+    clearInterval(dialling);
+    socket.close();
   });
-  onTestFinished(() => sockets.map((socket) => socket.destroy()));
   await running(2).waitFor();
   await running(3).waitFor();
   await page.locator('.disc .seat.taken').first().waitFor({ state: 'attached' });

@@ -22,10 +22,11 @@ test("the package has the profiles, the shim's source, the web assets and the ty
   expect(existsSync(join(installed, 'test'))).toBe(false);
 });
 
-test('its demo grows a ring and serves the matches', async () => {
+test('its demo wakes a sleeping ring, grows it and serves the matches', async () => {
   const demo = lobbyring('demo');
   const url = await until(() => /Dashboard: (\S+)/.exec(demo.stdout)[1]);
   await until(() => /lobby 2: match finished/.test(demo.stdout));
+  expect(demo.stdout).toMatch(/the ring is asleep.*lobby 1: starting: a player has dialled it.*the player is in/s);
   expect((await (await fetch(`${url}api/status`)).json()).lobbies[1].ready).toBe(true);
   const matches = lobbyring('matches', 'list', '--json', '--config', /--config (\S+)/.exec(demo.stdout)[1]);
   expect([await matches.exit, JSON.parse(matches.stdout).length > 0]).toEqual([0, true]);
