@@ -113,9 +113,16 @@ function byRcon(lobby: MemberConfig, line: string): Promise<string> {
   const { game, rconpassword } = lobby;
   const { pid, port } = readLobbyStatus(lobby);
   if (pid === null) throw noGame(lobby);
-  const endpoint = gameEndpoint(boundSockets(processTree(pid)), port ?? undefined, game);
+  const sockets = boundSockets(processTree(pid));
+  const endpoint = gameEndpoint(sockets, port ?? undefined, game);
   if (!endpoint) throw new UserError('its game has not opened its port yet');
   const target = { ...endpoint, port: endpoint.port + (game.rcon?.offset ?? 0) };
+  // Another lobby's game there may have the same password.
+  if (!sockets.some((socket) => socket.transport === 'tcp' && socket.port === target.port)) {
+    throw new UserError(
+      `its game does not listen for RCON on port ${target.port}; turn RCON on there, in the game's settings`,
+    );
+  }
   return rcon(target, rconpassword, line, AbortSignal.timeout(PATIENCE));
 }
 

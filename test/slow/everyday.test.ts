@@ -89,7 +89,6 @@ test('who is on, kick, warn and restart, cancel, update, league night, import an
   await finals.idle();
   const knock = (password) => {
     const client = new teeworlds.Client('127.0.0.1', finals.stat('status').port, 'Finalist', { password });
-    onTestFinished(() => client.Disconnect().catch(() => {}));
     client.connect();
     return new Promise((resolve) => client.on('disconnect', resolve).on('connected', () => resolve(client)));
   };
@@ -117,10 +116,11 @@ test('who is on, kick, warn and restart, cancel, update, league night, import an
   quitAtEnd(moved);
   expect(await type(unpack, join(home, 'new'))).toContain('No faults.');
   await there[0].idle();
-  await joinDdnet(port, 'Otter');
+  const otter = await joinDdnet(port, 'Otter');
   await there[0].players(1);
   expect(await type('lobbyring who --since 1d', moved)).toMatch(/Pest.*Wren.*Finalist.*Otter/s);
   expect(JSON.parse(await type('lobbyring matches list --json', moved))).toHaveLength(JSON.parse(matches).length);
+  await otter.leave();
 }, 400_000);
 
 test('a Minetest world is backed up by a job once its player has left, damaged, and restored', async () => {

@@ -98,3 +98,16 @@ test('a game with no console gets commands, and its stop command, by RCON, and i
   expect(await run(['send', '1', 'list'], { cwd })).toEqual({ code: 0, stdout: 'did list\nwith ***\n', stderr: '' });
   expect([(await run(['down', '1', '--wait'], { cwd })).code, read(cwd, 'saved')]).toEqual([0, 'by RCON']);
 });
+
+test('nothing is sent to an RCON port that the game has not bound', async () => {
+  const port = 30_000 + (process.pid % 900) * 3;
+  const cwd = scratch({
+    'g.toml': `${PROFILE.replace('console = true', '')}[rcon]\noffset = 2\n[wake]\ntransport = "udp"\n`,
+    'game.mjs': RCON_GAME,
+    'lobbyring.toml': `game = "g.toml"\ncommand = ["${process.execPath}", "game.mjs", "{port}"]\nport = ${port}\nrconpassword = "sesame"`,
+  });
+  const lobby = lobbyAt(join(cwd, 'state/1'));
+  start(['up'], { cwd });
+  await lobby.idle();
+  expect((await run(['send', '1', 'list'], { cwd })).stderr).toContain(`does not listen for RCON on port ${port + 2}`);
+});
