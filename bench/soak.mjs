@@ -175,7 +175,7 @@ async function soak() {
   await waves(seconds * 500, ['supervisorKills', 'doubleKills', ...lasting]);
   await waves(seconds * 250, lasting);
   const early = await atRest();
-  if (values.sabotage) host.up.kill('SIGPWR');
+  if (values.sabotage) host.up.kill('SIGVTALRM');
   await waves(seconds * 250, lasting);
   const late = await atRest();
   await scanAtRest();

@@ -157,7 +157,7 @@ export class Host {
   async probe() {
     const path = join(this.dir, 'probe.json');
     rmSync(path, { force: true });
-    this.up.kill('SIGURG');
+    this.up.kill('SIGPWR');
     await this.until(() => existsSync(path));
     return JSON.parse(readFileSync(path, 'utf8'));
   }

@@ -22,11 +22,12 @@ serverlist_url =
 update_information_url =
 `;
 
-/** Gives the way to leave. Both programs say goodbye at SIGTERM. */
+/** Gives the way to leave. Both programs say goodbye at SIGTERM, but with no screen they may then fail to exit. */
 function client(command, config = '') {
   const home = scratch();
   writeFileSync(join(home, 'client.conf'), config);
-  return launch(command, home, { PATH, HOME: home, SDL_VIDEODRIVER: 'offscreen' }).stop;
+  const { stop } = launch(command, home, { PATH, HOME: home, SDL_VIDEODRIVER: 'offscreen' });
+  return () => Promise.race([stop(), sleep(5000)]).then(() => stop('SIGKILL'));
 }
 
 export const GAMES = {
