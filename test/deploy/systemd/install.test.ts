@@ -1,4 +1,5 @@
 // `--root` needs no systemd. What the units then do is tested in the guest.
+import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readlinkSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -105,6 +106,30 @@ test("a state directory may hold the game's own files in game/, and no others", 
   expect((await install()).stderr).toContain('holds notes.txt; give the ring a directory of its own');
   rmSync(join(state, 'notes.txt'));
   expect((await install()).code).toBe(0);
+});
+
+test("after a refusal, a lobby's unit asks again only when a file has changed, a pass says so, or its time has come", async () => {
+  const { install, root, dir, state } = site(2, 'brake = "1s"\n');
+  await install();
+  const [, text] = /^ExecCondition=\/bin\/sh -c '(.*)' - /m.exec(read(root, 'etc/systemd/system/lobbyring@.service'));
+  const script = text
+    .replace(`${dir}/state/%i`, `${state}/2`)
+    .replace(/([$%])\1/g, '$1')
+    .replace('sleep 1;', '');
+  const asks = () => spawnSync('sh', ['-c', script, '-', 'sh', '-c', 'echo asked; exit 1']).stdout.length > 0;
+  expect([asks(), asks()]).toEqual([true, false]);
+  put(join(state, '1/stat/status'), '{}');
+  put(join(state, '2/stat/.refused-until'), '99999999999');
+  expect(asks()).toBe(false);
+  for (const file of ['1/stat/full', '2/spec/down', '2/stat/.history']) {
+    put(join(state, file), '');
+    expect([file, asks(), asks()]).toEqual([file, true, false]);
+  }
+  for (const file of ['2/stat/.wake', '2/stat/.refused-until']) {
+    put(join(state, file), '1');
+    expect([file, asks()]).toEqual([file, true]);
+    rmSync(join(state, file));
+  }
 });
 
 test('--nomad prints a job instead', async () => {
