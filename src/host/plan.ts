@@ -21,7 +21,7 @@ export interface Change {
 }
 
 /** `before` has the numbers of the lobbies so far, and `changed` says whether one's settings differ from then. */
-export function planRing(
+export function planChanges(
   ring: RingConfig,
   before: readonly number[],
   changed: (lobby: MemberConfig) => boolean,

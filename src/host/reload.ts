@@ -5,7 +5,7 @@ import { UserError } from '../errors.ts';
 import { isSupervised, readLobbyStatus } from '../status/read.ts';
 import { checkHost, programFault } from './check.ts';
 import { allLobbies, labelOf } from './lobbies.ts';
-import { type Change, describeChange, planRing } from './plan.ts';
+import { type Change, describeChange, planChanges } from './plan.ts';
 import { clash, portsOfLobby } from './ports.ts';
 import { gistOf } from './running.ts';
 
@@ -51,7 +51,7 @@ function planRings(
       [before, ...leaving].every((each) => isChanged(each, ring, lobby));
     const changes =
       ring.lobbies.length > 0
-        ? planRing(ring, ids, differs)
+        ? planChanges(ring, ids, differs)
         : (before?.lobbies ?? []).map((lobby): Change => ({ kind: 'remove', lobby }));
     return { ring, before, changes };
   });

@@ -6,7 +6,7 @@ import { makeDirectory } from '../../directories.ts';
 import { UserError } from '../../errors.ts';
 import { labelOf } from '../../host/lobbies.ts';
 import type { Manifest } from '../../host/manifest.ts';
-import { applyChange, type Change, describeChange, memberAt, planRing, readmitLobby } from '../../host/plan.ts';
+import { applyChange, type Change, describeChange, memberAt, planChanges, readmitLobby } from '../../host/plan.ts';
 import { asOwnerOf } from '../../process/owner.ts';
 import type { Deployment } from './deployment.ts';
 import { HOME_DIR } from './layout.ts';
@@ -34,7 +34,7 @@ export function orderSteps(
   const leftToUp = !all && root === '/' && serviceGoesOn(deployment, earlier);
   const kept = rings.map((ring) => {
     const before = earlier.rings.find(({ dir }) => dir === ring.dir)?.lobbies ?? [];
-    return { ring, changes: planRing(under(root, ring), before, (lobby) => all || changed(lobby.ring.dir)) };
+    return { ring, changes: planChanges(under(root, ring), before, (lobby) => all || changed(lobby.ring.dir)) };
   });
   const removed = earlier.rings
     .filter(({ dir }) => !rings.some((ring) => ring.dir === dir))
