@@ -47,7 +47,8 @@ class Ring implements RingSupervisor {
   async reconfigure(config: RingConfig): Promise<void> {
     const schedule = await loadScheduler(config);
     // One that has just left may still hold its lock.
-    await Promise.all([...this.#lobbies.values()].flatMap(({ gone, done }) => (gone ? done : [])));
+    const leaving = (): LobbySupervisor | undefined => [...this.#lobbies.values()].find(({ gone }) => gone);
+    while (leaving()) await leaving()?.done;
     if (this.#ending) throw new UserError('the ring is ending');
     const added = await this.#open(config.lobbies.filter(({ ring }) => !this.#lobbies.has(ring.id)));
     this.#mender?.close();
