@@ -12,7 +12,8 @@ export class HeldPort {
   problem: string | undefined;
   readonly #onKnock: () => void;
   readonly #onChange: () => void;
-  #wanted = false;
+  /** The settings that it is held with, or is to be. */
+  #wanted: string | undefined;
   /** Each hold and release waits for the one before. */
   #turn: Promise<{ release(): Promise<void> } | undefined> = Promise.resolve(undefined);
 
@@ -21,12 +22,14 @@ export class HeldPort {
     this.#onChange = onChange;
   }
 
-  /** Does nothing if it has been asked already, even if that failed: `release` first to try again. */
+  /** Does nothing if it has been asked with these settings already, even if that failed: `release` first to try again. */
   hold(config: LobbyConfig, boot: number | undefined): void {
     const { game, ring, session: name, capacity, statdir, listen } = config;
     const port = ring?.port;
-    if (this.#wanted || port === undefined) return;
-    this.#wanted = true;
+    const wanted = JSON.stringify([port, listen, name, capacity, game.wake, game.query, launchOf(config)]);
+    if (wanted === this.#wanted || port === undefined) return;
+    void this.release();
+    this.#wanted = wanted;
     const last = recallReply(join(statdir, REPLY_FILE));
     // Held at an address that the game no longer has, it would never hear the knock that could put that right.
     const bound = last.launch === launchOf(config) ? last.host : undefined;
@@ -47,7 +50,7 @@ export class HeldPort {
   /** Resolves once the port is free for the game. */
   async release(): Promise<void> {
     if (this.#wanted) {
-      this.#wanted = false;
+      this.#wanted = undefined;
       this.#turn = this.#turn.then(async (held) => {
         this.holds = false;
         await held?.release();

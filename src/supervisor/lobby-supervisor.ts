@@ -148,7 +148,6 @@ export class LobbySupervisor implements Supervisor {
       case 'reconfigure':
         this.#retired = !message.config;
         this.#files.baseline = message.config ?? this.#files.baseline;
-        if (!this.#state) void this.#heldPort.release();
         this.#look(now);
         break;
       case 'signal':

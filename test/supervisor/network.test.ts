@@ -1,13 +1,13 @@
 // Asking, holding a port and freezing, with a stand-in game. test/slow has the same with real games and clients.
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { recallReply } from '../../src/control/last-reply.ts';
 import { needGame } from '../../src/control/needed.ts';
 import { GamePort } from '../../src/supervisor/game-port.ts';
-import { boundSockets } from '../../src/wire/sockets.ts';
+import { boundSockets, boundSockets } from '../../src/wire/sockets.ts';
 import { alive, kill, launch, put, ROOT, read, run, scratch, start, until } from '../support/harness.ts';
 import { lobbyAt } from '../support/puppet.ts';
 import { oob } from '../wire/packets.mjs';
@@ -216,6 +216,21 @@ describe('a stopped lobby', () => {
     put(config, read(config).replace('"{port}"]', '"{port}", "elsewhere"]'));
     await run(['reload'], { cwd });
     await until(() => heldAt().includes('0.0.0.0'));
+  });
+
+  test('keeps its socket through a reload that changes nothing, and moves with its port', async () => {
+    const { cwd, lobbies: [one], up } = await ringOf(1, 'sleep = "100ms"');
+    const socketAt = (port) => boundSockets([supervisor.pid]).find((socket) => socket.port === port);
+    const inodeAt = (port) => readlinkSync(`/proc/${supervisor.pid}/fd/${socketAt(port).fd}`);
+    const supervisor = up();
+    await until(() => one.has('asleep'));
+    const before = inodeAt(one.port);
+    await run(['reload'], { cwd });
+    expect(inodeAt(one.port)).toBe(before);
+    const port = await freePort();
+    put(join(cwd, 'lobbyring.toml'), read(cwd, 'lobbyring.toml').replace(`port = ${one.port}`, `port = ${port}`));
+    await run(['reload'], { cwd });
+    await until(() => socketAt(port) && !socketAt(one.port));
   });
 
   test('says so if its port is taken, and holds it once that is over', async () => {
