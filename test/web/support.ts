@@ -112,6 +112,8 @@ export async function serving(cwd, ...args) {
 export async function ask(url, path, options = {}) {
   const [response] = await once(request(url, { path, agent: false, ...options }).end(), 'response');
   const body = Buffer.concat(await response.toArray()).toString();
+  // The index is still being built, and the page would ask again.
+  if (response.statusCode === 202) return ask(url, path, options);
   return { status: response.statusCode, headers: response.headers, body };
 }
 
