@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { recallReply } from '../../src/control/last-reply.ts';
 import { needGame } from '../../src/control/needed.ts';
 import { GamePort } from '../../src/supervisor/game-port.ts';
-import { boundSockets, boundSockets } from '../../src/wire/sockets.ts';
+import { boundSockets } from '../../src/wire/sockets.ts';
 import { alive, kill, launch, put, ROOT, read, run, scratch, start, until } from '../support/harness.ts';
 import { lobbyAt } from '../support/puppet.ts';
 import { oob } from '../wire/packets.mjs';
@@ -219,7 +219,11 @@ describe('a stopped lobby', () => {
   });
 
   test('keeps its socket through a reload that changes nothing, and moves with its port', async () => {
-    const { cwd, lobbies: [one], up } = await ringOf(1, 'sleep = "100ms"');
+    const {
+      cwd,
+      lobbies: [one],
+      up,
+    } = await ringOf(1, 'sleep = "100ms"');
     const socketAt = (port) => boundSockets([supervisor.pid]).find((socket) => socket.port === port);
     const inodeAt = (port) => readlinkSync(`/proc/${supervisor.pid}/fd/${socketAt(port).fd}`);
     const supervisor = up();
