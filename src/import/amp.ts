@@ -7,6 +7,7 @@ import { type AmpSource, readAmpSource, type Stage } from './amp-source.ts';
 import { AmpValues } from './amp-values.ts';
 import { playerRules, readyRules, unlessUnusable } from './patterns.ts';
 import {
+  ANY_MARK,
   type ImportedRule,
   inside,
   isVariable,
@@ -78,7 +79,11 @@ function rulesOf({ get, filter }: AmpSource, values: AmpValues, gaps: string[]):
   const prefix = /^\^([^|]*)$/.exec(filter)?.[1];
   const pattern = (key: string): string => {
     const known = gaps.length;
-    const source = values.fill(get(`Console.${key}Regex`)).replace(/^\^\$$/, '');
+    // A name or a port differs from lobby to lobby, and a profile serves them all.
+    const source = values
+      .fill(get(`Console.${key}Regex`))
+      .replace(ANY_MARK, '.*?')
+      .replace(/^\^\$$/, '');
     // With a part of it missing, a pattern would match nothing.
     if (gaps.length > known) return '';
     return prefix ? source.replace(/^\^/, () => `^(?:${prefix})?`) : source;

@@ -166,6 +166,11 @@ test.each([
   await expect(imported(edited(name, edit))).rejects.toThrow(/cannot count the players.*--query/s);
 });
 
+test('a setting within a pattern matches whatever a lobby is given', async () => {
+  const { hear } = await imported(edited('canals.kvp', ['open on \\d+', 'open on {{$GamePort}}']));
+  expect(hear('Locks open on 4104')).toEqual([{ type: 'ready' }]);
+});
+
 test("gamedig's list gives a witness and a port, and --query is checked", async () => {
   const titled = (title, choices) => imported(edited('egg-moles.yaml', ['Moles', title]), choices);
   expect(await titled('Quake III Arena')).toMatchObject({
