@@ -30,9 +30,7 @@ export function findLeftover(
     renameSync(path, `${path}.damaged`);
     say(`the journal is damaged, and was set aside as ${path}.damaged`);
   }
-  // In a sound journal, a token with no run is a start that was cut short, before anyone could have joined.
-  const lost = lasting && !found.run && (found.damaged || found.gap || found.token === undefined);
-  const left = (lost && withSurvivor(found, directory, config)) || found;
+  const left = (lasting && !found.run && withSurvivor(found, directory, config)) || found;
   const { run, home } = left;
   const isHome = home === undefined ? undefined : home === directory.inode;
   const runs = run && (isRunning(run.settings.identity) || (isHome && isStillStopping(left, config)));
@@ -60,7 +58,7 @@ function isStillStopping({ run, frames, token }: Recovered, config: LobbyConfig)
   return state?.phase.name === 'stopping' && token !== undefined && members({ token }).length > 0;
 }
 
-/** With no journal to go by, a game is known by its pipes, and its players by the last count that was published. */
+/** With no run in the journal, a game is known by its pipes, and its players by the last count that was published. */
 function withSurvivor(
   found: Recovered,
   { runDir, statdir }: LockedDirectory,
@@ -69,15 +67,19 @@ function withSurvivor(
   const identity = findWriter(runDir);
   if (!identity) return undefined;
   const now = Date.now();
+  // Its supervisor died in the moment after the spawn, so all that the game has printed is still in the pipes.
+  const unread = !found.damaged && !found.gap && found.token !== undefined;
   const players = statdir && readJsonFile(join(statdir, 'players'));
-  const run = { ...newRun(now), readyAt: now, uncounted: typeof players === 'number' ? players : 0 };
-  const lobby: LobbyState = { ...activate(rulesOf(config), now), standing: 'ready', phase: { name: 'running', run } };
+  const uncounted = typeof players === 'number' ? players : 0;
+  const run = unread ? newRun(now) : { ...newRun(now), readyAt: now, uncounted };
+  const standing = unread ? 'new' : 'ready';
+  const lobby: LobbyState = { ...activate(rulesOf(config), now), standing, phase: { name: 'running', run } };
   const settings = runSettings(config, identity, now);
   return {
     ...found,
     token: tokenOf(identity.pid),
     run: { settings, lobby },
-    gap: true,
+    gap: !unread,
     home: undefined,
     offset: undefined,
   };

@@ -71,13 +71,31 @@ test.each([
   expect(lobby.pid()).toBe(pid);
 });
 
+/** The journal as it is between the mark of a start and the first checkpoint of its game. */
+function rewindToTheStart(path) {
+  const { token } = JSON.parse(readJournal(path).frames[0].body.toString());
+  const journal = new Journal(path);
+  journal.checkpoint(JSON.stringify({ version: 2, unwritten: [], token }));
+  journal.close();
+}
+
+test('a game whose supervisor died just after the spawn is adopted, with all that it has printed', async () => {
+  const { ring, lobby, pid, journal } = await detached();
+  rewindToTheStart(journal);
+  rmSync(join(lobby.dir, 'stat/players'));
+  lobby.say('Finished populating pool', joins(1002), joins(1003));
+  await adopt(ring);
+  await lobby.players(2);
+  expect(lobby.pid()).toBe(pid);
+  lobby.say(leaves(1002), leaves(1003));
+  await lobby.idle();
+  expect(lobby.waits()).not.toContain('unsure');
+});
+
 describe('a damaged journal', () => {
-  /** What is left when the disk has filled between the mark of a start and the first checkpoint of its game. */
+  /** The disk has filled before that first checkpoint. */
   function onlyTheStart(path) {
-    const { token } = JSON.parse(readJournal(path).frames[0].body.toString());
-    const journal = new Journal(path);
-    journal.checkpoint(JSON.stringify({ version: 2, unwritten: [], token }));
-    journal.close();
+    rewindToTheStart(path);
     put(path, readFileSync(path).fill(1, 1, 2));
   }
   function stateFrame(json) {
