@@ -83,9 +83,15 @@ export async function packetToSpawn(count) {
 
 /** From sending a join until the game's own reply: so the thaw, and then what a running game takes too. */
 export async function packetToThaw(count) {
-  const lobby = await standIn({ freeze: '100ms' });
+  // A thawed game runs for some seconds, so several take turns.
+  const lobbies = [];
+  while (lobbies.length < Math.min(count, 10)) {
+    lobbies.push(await standIn({ freeze: '100ms' }));
+    await lobbies.at(-1).reaches('frozen');
+  }
   const samples = { frozen: [], running: [] };
   while (samples.frozen.length < count) {
+    const lobby = lobbies[samples.frozen.length % lobbies.length];
     await until(() => lobby.status().state === 'frozen' && isPaused(lobby.status().pid));
     await sleep(200);
     samples.frozen.push(await lobby.request('getchallenge Wren'));
@@ -93,7 +99,7 @@ export async function packetToThaw(count) {
     samples.running.push(await lobby.request('getchallenge Vole'));
     for (const name of ['Wren', 'Vole']) await lobby.request(`disconnect ${name}`);
   }
-  await lobby.stop();
+  for (const lobby of lobbies) await lobby.stop();
   return samples;
 }
 
