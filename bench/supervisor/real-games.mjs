@@ -70,10 +70,11 @@ export const GAMES = {
       '',
     ],
     ready: /listening on/,
-    entered: /Wren .*joins game/,
+    entered: /Wren.*joins game/,
+    // The server keeps a name for a moment after its player has left.
     join: (port) =>
       client(
-        `minetest --config client.conf --go --address ${LOOPBACK} --port ${port} --name Wren`.split(' '),
+        `minetest --config client.conf --go --address ${LOOPBACK} --port ${port} --name Wren${port}`.split(' '),
         MINETEST_CLIENT,
       ),
   },
