@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { joinDdnet } from '../support/ddnet.ts';
 import { alive, BIN, launch, put, ROOT, read, run, scratch, until } from '../support/harness.ts';
 import { lobbyAt } from '../support/puppet.ts';
+import { REAL } from '../wire/real-games.ts';
 
 const SECTIONS = read(ROOT, 'docs/everyday.md').split(/^#+ /m).slice(1);
 const MINETEST =
@@ -74,11 +75,22 @@ test('who is on, kick, warn and restart, cancel, update, league night, import an
   expect([await restart.exit, race.stat('status').ready, alive(pid)]).toEqual([0, true, false]);
 
   const [upgrade, copy] = blocksOf('Update a game');
-  const old = arena.pid();
-  await type(upgrade);
-  expect(alive(old)).toBe(false);
+  const joinArena = async () => {
+    const leave = REAL.quake3.client(arena.stat('status').port, '127.0.0.1');
+    await arena.players(1);
+    return leave;
+  };
   put(join(dir, 'mods/autoexec.cfg'), 'set motto "from the mod"\n');
-  await type(copy);
+  for (const block of [upgrade, copy]) {
+    const old = await arena.idle();
+    const leave = await joinArena();
+    const update = type(block);
+    await until(() => /(restart|maintenance) waits: /.test(arena.waits()));
+    expect(arena.pid()).toBe(old);
+    leave();
+    await update;
+    expect(alive(old)).toBe(false);
+  }
   await arena.idle();
   expect(await type('lobbyring send arena/1 motto')).toContain('from the mod');
 
@@ -102,7 +114,10 @@ test('who is on, kick, warn and restart, cancel, update, league night, import an
   await until(() => !finals.has('locked') && !existsSync(join(finals.dir, 'spec/forceup')));
 
   put(join(dir, 'games.log'), read(ROOT, 'test/fixtures/captured/openarena-bot-match.log'));
+  const leaveArena = await joinArena();
   expect(await type(blocksOf('Import an old log')[0])).toMatch(/oa_dm1[^\n]*\n/);
+  expect(arena.stat('status').players).toBe(1);
+  leaveArena();
   const matches = await type('lobbyring matches list --json');
   expect(matches).toContain('oa_dm1');
 
