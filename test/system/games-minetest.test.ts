@@ -1,21 +1,13 @@
 import { expect, test } from 'vitest';
 import { launch, scratch, until } from '../support/harness.ts';
+import { MINETEST_CLIENT } from '../wire/real-games.ts';
 import { starterLobby } from './starter.ts';
-
-const CLIENT = `video_driver = null
-enable_shaders = false
-enable_sound = false
-fps_max = 5
-fps_max_unfocused = 5
-serverlist_url =
-update_information_url =
-`;
 
 test('a real client is counted, and "down" waits for it to leave', async () => {
   const lobby = await starterLobby('minetest', 21120);
   const supervisor = lobby.supervise();
   await lobby.idle();
-  const home = scratch({ 'client.conf': CLIENT });
+  const home = scratch({ 'client.conf': MINETEST_CLIENT });
   const args = ['--config', 'client.conf', '--go', '--address', '127.0.0.1', '--port', '21120', '--name', 'CHAT'];
   const client = launch('minetest', args, { cwd: home, env: { HOME: home } });
   await lobby.players(1);

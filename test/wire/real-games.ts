@@ -14,7 +14,7 @@ const quakeAt = (host) =>
     ...(host === '::1' ? { net_enabled: 2, net_ip6: host } : { net_enabled: 1, net_ip: host }),
   });
 
-const MINETEST_CLIENT = `video_driver = null
+export const MINETEST_CLIENT = `video_driver = null
 enable_shaders = false
 enable_sound = false
 fps_max = 5
