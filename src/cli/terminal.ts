@@ -1,10 +1,10 @@
-import { closeSync, constants, openSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { isatty } from 'node:tty';
-import koffi from 'koffi';
 import type { HostConfig } from '../config/host.ts';
 import { orNothing } from '../errors.ts';
-import { stderr, stdout } from '../process/outlet.ts';
+import { whenDisconnected } from '../process/libc.ts';
+import { openAgain, stderr, stdout } from '../process/outlet.ts';
 import { logToFile, redirect } from './log-file.ts';
 import { say } from './signals.ts';
 
@@ -12,6 +12,8 @@ import { say } from './signals.ts';
 const BEFORE = 1500;
 /** The shell passes one on as it ends, and the kernel then sends another. */
 const AFTER = 3000;
+
+const CLOSED = 'the terminal has closed, and the games run on; "lobbyring quit" ends them';
 
 /** Fails once the terminal has been hung up, or the shell that it belonged to has ended. */
 const openTerminal = (): number | undefined =>
@@ -28,23 +30,29 @@ export function outliveTerminal(host: HostConfig): () => Promise<boolean> {
   const terminal = openTerminal();
   if (terminal === undefined) return async () => false;
   const [readsIt, writesIt] = [isatty(0), ([1, 2] as const).filter(isatty)];
+  // Opened now, since a named pipe cannot be once its reader has gone.
+  const pipe = fstatSync(2).isFIFO() ? openAgain(2) : undefined;
   let goneAt: number | undefined;
   const gone = (): void => {
     if (goneAt !== undefined) return;
     goneAt = performance.now();
-    watch.close();
     // At its exit Node resets the terminal that it started on, and aborts if it cannot.
     if (readsIt) redirect(openSync('/dev/null', 'r'), 0);
     if (writesIt.length > 0) logToFile(host, writesIt);
-    say('the terminal has closed, and the games run on; "lobbyring quit" ends them');
+    say(CLOSED);
+    // A pipe's reader may outlive the terminal by only a moment, and take that line with it.
+    if (pipe === undefined || !fstatSync(2).isFIFO()) return;
+    whenDisconnected(pipe, () => {
+      logToFile(host, [2]);
+      say(CLOSED);
+    });
   };
   const look = (): void => {
     const again = openTerminal();
     if (again === undefined) gone();
     else closeSync(again);
   };
-  const watch = koffi.node.poll(terminal, { disconnect: true }, () => void setImmediate(gone));
-  watch.unref();
+  whenDisconnected(terminal, gone);
   return async () => {
     look();
     if (goneAt !== undefined) return performance.now() - goneAt < AFTER;

@@ -127,6 +127,19 @@ export function whenReadable(fd: number, callback: () => void): ReadableWatch {
   };
 }
 
+/** Calls back once, when a terminal is hung up or a pipe loses its last reader. It keeps no process alive. */
+export function whenDisconnected(fd: number, callback: () => void): void {
+  let watching = true;
+  const deliver = (): void => {
+    if (!watching) return;
+    watching = false;
+    handle.close();
+    callback();
+  };
+  const handle = koffi.node.poll(fd, { disconnect: true }, () => void setImmediate(deliver));
+  handle.unref();
+}
+
 /** Calls back whenever the wall clock is set. It is a timer for the far future, which the kernel then cancels. */
 export function whenClockIsSet(callback: () => void): void {
   const fd: number = libc.func('int timerfd_create(int, int)')(CLOCK_REALTIME, TFD_NONBLOCK_CLOEXEC);

@@ -18,6 +18,12 @@ function isWritable(fd: number, wait = 0): boolean {
   return poll(Int32Array.of(fd, POLLOUT), 1, wait) > 0;
 }
 
+/** The same output, with flags of our own. That fails for a socket, and for another user's terminal or pipe. */
+export function openAgain(number: 1 | 2): number | undefined {
+  const flags = constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOCTTY;
+  return orNothing(() => openSync(`/proc/self/fd/${number}`, flags));
+}
+
 /**
  * Standard output or error, written so that a stopped terminal or an unread pipe never blocks this process or its
  * exit. The descriptor's own flags are left alone, since the shell shares them.
@@ -25,7 +31,7 @@ function isWritable(fd: number, wait = 0): boolean {
 export class Outlet {
   /** Called when the reader has gone for good. What waits is dropped, unless this calls `reopen`. */
   onGone: (() => void) | undefined;
-  readonly #number: number;
+  readonly #number: 1 | 2;
   #target: { fd: number; mayBlock: boolean } | undefined;
   #waiting: Buffer[] = [];
   #size = 0;
@@ -76,9 +82,7 @@ export class Outlet {
   #open(): { fd: number; mayBlock: boolean } {
     if (this.#target) return this.#target;
     const file = fstatSync(this.#number);
-    // Opening it again gives flags of our own. That fails for a socket, and for another user's terminal or pipe.
-    const flags = constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOCTTY;
-    const own = file.isFile() ? undefined : orNothing(() => openSync(`/proc/self/fd/${this.#number}`, flags));
+    const own = file.isFile() ? undefined : openAgain(this.#number);
     this.#target = { fd: own ?? this.#number, mayBlock: own === undefined && !file.isFile() };
     return this.#target;
   }

@@ -27,6 +27,9 @@ test.each([
   ['UP', 'lobbyring.log'],
   ['nohup UP &', 'nohup.out'],
   ['UP 2>&1 | cat', 'lobbyring.log'],
+  // The order that `cat` leaves to chance: the reader takes the line about the terminal, and only then ends.
+  ["UP 2>&1 | (trap '' HUP; sed -n '/terminal has closed/q')", 'lobbyring.log'],
+  ["UP 2>&1 | (trap '' HUP; cat >piped.log)", 'piped.log'],
 ])('after "%s", a closed terminal ends no game, and the log goes on in %s', async (line, log) => {
   const { ring, lobby, pid, game, close } = await typed(line);
   close();
