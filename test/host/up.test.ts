@@ -1,6 +1,8 @@
 import { cpSync, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { requestReload } from '../../src/host/request.ts';
+import { noteBeside, readNote } from '../../src/host/running.ts';
 import { alive, put, read, run, scratch, until } from '../support/harness.ts';
 import { joins, leaves, puppetRing } from '../support/puppet.ts';
 import { puppetHost, ringText, supervisorOf } from './support.ts';
@@ -37,6 +39,14 @@ test('one up runs the rings that it can, and status and doctor name the others',
     /^add lobby typo\/1\nwarning: missing stays out: cannot run/,
   );
   await host.lobby('typo/1').idle();
+});
+
+test('a reload that is asked for as soon as up has left its note is answered', async () => {
+  // The time zones of a job are slow to load, and up is still at it when the note appears.
+  const host = puppetHost({ a: ringText(1, '[[schedule.job]]\nat = "04:00"\nrestart = true') });
+  host.up();
+  const note = await until(() => readNote(noteBeside(join(host.dir, 'lobbyring.toml'))));
+  expect(await requestReload(join(host.dir, 'lobbyring.toml'), note)).toEqual([]);
 });
 
 test('colliding ports start nothing', async () => {

@@ -52,12 +52,21 @@ async function run(host: HostConfig, warnings: string[], { forked, service = fal
   const companions = service ? undefined : new Companions();
   const begin = async (): Promise<HostSupervisor> => {
     for (const warning of warnings) say(`warning: ${warning}`);
-    const supervisor = await HostSupervisor.start(host, {
+    const starting = HostSupervisor.start(host, {
       onNews: (subject, news) => logNews(news, subject && `${subject}: `),
       onReload: async (changed) => companions?.start(changed),
       service,
     });
-    process.on(RELOAD_SIGNAL, () => supervisor.reload());
+    // Its note invites a reload before it has finished starting.
+    process.on(
+      RELOAD_SIGNAL,
+      () =>
+        void starting.then(
+          (started) => started.reload(),
+          () => {},
+        ),
+    );
+    const supervisor = await starting;
     announce(supervisor.host);
     await companions?.start(supervisor.host);
     // With a callback, a parent that has gone is no error.
