@@ -90,3 +90,8 @@ export function historyAfterClockStep(history: History, step: number, now: numbe
   const { stoppedAt, retryAt } = history;
   return { ...history, stoppedAt: Math.min(stoppedAt, now - SECOND), retryAt: retryAt && retryAt + step };
 }
+
+/** A stop that is still to come is from before the clock was set back. The same object if there is none. */
+export function historyAsOf(history: History, now: number): History {
+  return history.stoppedAt > now ? historyAfterClockStep(history, now - history.stoppedAt, now) : history;
+}

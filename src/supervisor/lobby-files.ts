@@ -11,7 +11,7 @@ import { type Target, Watcher } from '../control/watcher.ts';
 import { describeError, UserError } from '../errors.ts';
 import type { Controls } from '../lobby/controls.ts';
 import { openPlacement, type Placement } from '../process/placement.ts';
-import { type History, historyAfterClockStep, NO_HISTORY } from '../ring/history.ts';
+import { type History, historyAsOf, NO_HISTORY } from '../ring/history.ts';
 import { LockedDirectory, makeDirectories } from './locked-directory.ts';
 import type { Problems } from './problems.ts';
 
@@ -40,10 +40,8 @@ export class LobbyFiles {
     this.#overrides = readFlagDirectory(baseline, {}, []);
     this.config = this.next;
     this.directory = new LockedDirectory(this.config);
-    const [stored, now] = [baseline.ring ? readHistory(baseline.statdir) : NO_HISTORY, Date.now()];
-    // A stop that is still to come is from before the clock was set back.
-    this.history = stored.stoppedAt > now ? historyAfterClockStep(stored, now - stored.stoppedAt, now) : stored;
-    this.#savedHistory = stored;
+    this.#savedHistory = baseline.ring ? readHistory(baseline.statdir) : NO_HISTORY;
+    this.history = historyAsOf(this.#savedHistory, Date.now());
   }
 
   open(): void {

@@ -2,6 +2,7 @@ import { utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MemberConfig } from '../../config/lobby.ts';
 import type { RingConfig } from '../../config/ring.ts';
+import { readHistory, writeHistory } from '../../control/history.ts';
 import { repairRing } from '../../control/links.ts';
 import { lockState } from '../../control/lock.ts';
 import { startVerdict } from '../../control/read.ts';
@@ -9,6 +10,7 @@ import { currentStats } from '../../control/stats.ts';
 import { makeDirectory } from '../../directories.ts';
 import { describeError } from '../../errors.ts';
 import { expireRemovedVisits } from '../../records/removed-visits.ts';
+import { historyAsOf } from '../../ring/history.ts';
 import { loadScheduler } from '../../supervisor/scheduler.ts';
 import { HOME_DIR, JOBS_FILE, WAKE_FILE } from './layout.ts';
 import { tidyUp } from './leftovers.ts';
@@ -47,8 +49,10 @@ export const hasJobs = ({ sections }: RingConfig): boolean => 'job' in Object(se
 
 function rouse(lobby: MemberConfig): void {
   if (lockState(lobby.statdir) === 'held') return;
+  const [stored, now] = [readHistory(lobby.statdir), new Date()];
+  const history = historyAsOf(stored, now.getTime());
+  if (history !== stored) writeHistory(lobby.statdir, history);
   // A path unit goes deaf to a link whose target was recreated. Any event makes it set all its watches anew.
-  const now = new Date();
   for (const dir of [lobby.specdir, lobby.statdir]) utimesSync(dir, now, now);
   if (startVerdict(lobby, now.getTime()).start) writeFileSync(join(lobby.statdir, WAKE_FILE), '');
 }

@@ -1,8 +1,12 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadRing } from '../../../src/config/ring.ts';
+import { writeHistory } from '../../../src/control/history.ts';
 import { repairRing } from '../../../src/control/links.ts';
 import { afterStop, mayStartNow } from '../../../src/deploy/systemd/hooks.ts';
+import { mendRing } from '../../../src/deploy/systemd/mend.ts';
+import { NO_HISTORY } from '../../../src/ring/history.ts';
+import { put } from '../../support/harness.ts';
 import { puppetRing } from '../../support/puppet.ts';
 
 test.each([
@@ -17,4 +21,15 @@ test.each([
   await afterStop(config, 1, env, say);
   await expect.poll(() => mayStartNow(config.lobbies[0], say)).toBe(starts);
   expect(said.at(-1)).toMatch(reason);
+});
+
+test('once the clock has been set back, a mending pass lets new orders count again', async () => {
+  const config = loadRing(join(puppetRing(2).dir, 'lobbyring.toml'));
+  const [, second] = config.lobbies;
+  repairRing(config);
+  writeHistory(second.statdir, { ...NO_HISTORY, cause: 'stop', stoppedAt: Date.now() + 3_600_000 });
+  await mendRing(config, expect.fail);
+  expect(mayStartNow(second, () => {})).toBe(false);
+  put(join(second.specdir, 'restart'), '');
+  expect(mayStartNow(second, () => {})).toBe(true);
 });
