@@ -164,6 +164,11 @@ export function dueStop(state: LobbyState, time: number): Cause | undefined {
   return pendingStops(state, time).find(({ due }) => due <= time)?.cause;
 }
 
+/** Such a stop must rest on the files as they are now: the neighbour's supervisor may have died without a word. */
+export function mayStopForPeer(state: LobbyState, time: number): boolean {
+  return state.controls.peer.up && state.phase.name === 'running' && dueStop(state, time) !== undefined;
+}
+
 /** Whether a stop would be due even with humans on, so that there is no point in asking the game for them. */
 export function isForced(state: LobbyState, time: number): boolean {
   return pendingStops(state, time, 'humans').some(({ reason, due }) => due <= time && reason !== 'hang timeout');

@@ -1,4 +1,13 @@
-import { type Controls, earliest, isHeldDown, isHolder, isSet, isSetSince, nextOrderTime } from '../lobby/controls.ts';
+import {
+  type Controls,
+  earliest,
+  isHeldDown,
+  isHolder,
+  isSet,
+  isSetSince,
+  LOOK_AGAIN,
+  nextOrderTime,
+} from '../lobby/controls.ts';
 import type { History } from './history.ts';
 
 export type StartReason = 'comeback' | 'knock' | 'forceup' | 'retry' | 'restart' | 'spec/up' | 'peer/full' | 'flag/up';
@@ -39,9 +48,17 @@ export function mayStart(controls: Controls, history: History, now: number, waki
   return braked ? { start: false, refusal: 'braked', until } : { start: true, reason };
 }
 
-/** With `wake`, a stopped lobby holds its port for as long as it is in service. */
-export function holdsPort({ refusal }: StartVerdict & { start: false }): boolean {
-  return refusal === 'braked' || refusal === 'unneeded';
+/**
+ * With `wake`, a stopped lobby holds its port for as long as it is in service. One that is braked and hears no knock
+ * must look again, since a neighbour that dies touches no file.
+ */
+export function howToWait(
+  { refusal, until }: StartVerdict & { start: false },
+  wake: boolean,
+  now: number,
+): { holds: boolean; until: number | undefined } {
+  const holds = wake && (refusal === 'braked' || refusal === 'unneeded');
+  return { holds, until: refusal === 'braked' && !holds ? earliest([until, now + LOOK_AGAIN], now) : until };
 }
 
 /** One that has never run, or was interrupted, starts even in a ring that sleeps, and so shows that its game works. */

@@ -2,14 +2,14 @@ import { type LobbyConfig, secretsOf } from '../config/lobby.ts';
 import { rulesOf } from '../config/rules.ts';
 import { describeError, orNothing, UserError } from '../errors.ts';
 import { CAUSES, type Cause, EXIT_UNWRITTEN } from '../lobby/causes.ts';
-import { type Controls, earliest, isHeldDown, LOOK_AGAIN, withKnownTimes } from '../lobby/controls.ts';
+import { type Controls, earliest, isHeldDown, withKnownTimes } from '../lobby/controls.ts';
 import { explainCause } from '../lobby/explain.ts';
 import { activate, type LobbyState, type Step, type StepEvent } from '../lobby/state.ts';
 import { nextDeadline, step } from '../lobby/step.ts';
-import { dueStop } from '../lobby/stop-table.ts';
+import { mayStopForPeer } from '../lobby/stop-table.ts';
 import { explainStart, explainStopped } from '../ring/explain.ts';
 import { historyAfter, historyAfterClockStep, wokenAfter } from '../ring/history.ts';
-import { holdsPort, mayStart } from '../ring/start.ts';
+import { howToWait, mayStart } from '../ring/start.ts';
 import { hideSecrets } from '../text/secrets.ts';
 import { Alarm } from './alarm.ts';
 import { stepSince, wallOffset } from './clock.ts';
@@ -231,9 +231,7 @@ export class LobbySupervisor implements Supervisor {
     if (event.type === 'ended') this.#say(`the game ${event.how}`);
     const known = game.run?.drain(this.#state, now) ?? this.#state;
     this.#state = known;
-    // A stop for a neighbour's sake rests on the files as they are now: its supervisor may have died without a word.
-    const yields = known.controls.peer.up && known.phase.name === 'running' && dueStop(known, now);
-    const given = event.type === 'output' && yields ? this.#readControls(now) : event;
+    const given = event.type === 'output' && mayStopForPeer(known, now) ? this.#readControls(now) : event;
     const { state, effects } = game.run ? game.run.step(known, given, now) : step(known, given, now);
     // Effects come first: the sooner a stop follows its decision, the less a join can slip in between.
     this.#enact({ state, effects });
@@ -265,13 +263,12 @@ export class LobbySupervisor implements Supervisor {
       this.#say(explainStart(verdict.reason));
       this.#activate(controls, now, verdict.reason === 'knock');
     } else {
-      const holds = files.baseline.wake && holdsPort(verdict);
+      const { holds, until } = howToWait(verdict, files.baseline.wake, now);
       if (holds) this.#heldPort.hold(files.next, files.history.boot);
       else void this.#heldPort.release();
       this.#problems.set('wake', holds ? this.#heldPort.problem : undefined);
       files.writeStats({ asleep: (holds && this.#heldPort.holds) || undefined }, now);
-      const again = verdict.refusal === 'braked' && !holds ? now + LOOK_AGAIN : undefined;
-      this.#alarm.set(earliest([verdict.until, again, this.#game.recorder.expireVisits(now)], now));
+      this.#alarm.set(earliest([until, this.#game.recorder.expireVisits(now)], now));
     }
   }
 
