@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 
 /** `mkdir -p`. Node's own loops for ever where a parent exists but takes no entries, as under /proc or once deleted. */
 export function makeDirectory(path: string, mode?: number): void {
+  if (existsSync(`${path}/`)) return;
   const parent = dirname(path);
   if (parent !== path && !existsSync(parent)) makeDirectory(parent, mode);
   try {
