@@ -8,6 +8,7 @@ import { libc } from '../process/libc.ts';
 import { asOwnerOf } from '../process/owner.ts';
 import { RUN_DIR, typeAt } from '../process/pipes.ts';
 import { processTree } from '../process/proc.ts';
+import { withoutPrefix } from '../records/log-lines.ts';
 import { LogReader } from '../records/log-reader.ts';
 import { readLobbyStatus } from '../status/read.ts';
 import { SECOND } from '../text/duration.ts';
@@ -135,8 +136,5 @@ async function answerIn(log: LogReader): Promise<string[]> {
     text += more;
     if (more !== '') end = Math.min(performance.now() + ANSWER.pause, began + ANSWER.ends);
   }
-  return text
-    .split('\n')
-    .slice(0, -1)
-    .map((line) => line.replace(/^[12]> \S+ /, ''));
+  return text.split('\n').slice(0, -1).map(withoutPrefix);
 }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { MemberConfig } from '../config/lobby.ts';
 import type { RingConfig } from '../config/ring.ts';
@@ -6,6 +5,7 @@ import { type Job, loadSchedule } from '../config/schedule.ts';
 import { type JobNote, type JobRun, readJobNotes, writeJobNotes } from '../control/job-notes.ts';
 import { describeError } from '../errors.ts';
 import { earliest } from '../lobby/controls.ts';
+import { digest } from '../records/digest.ts';
 import { timesAround } from '../ring/schedule.ts';
 import { Alarm } from '../supervisor/alarm.ts';
 import { DAY, SECOND } from '../text/duration.ts';
@@ -34,8 +34,7 @@ function plan(ring: RingConfig, now: number): Planned[] {
     .map((job, index, all) => {
       const twins = all.filter(({ name }) => name === job.name);
       const text = JSON.stringify([job.send, job.maintain, job.lobbies, job.within]);
-      const key =
-        twins.length > 1 ? `${job.name} ${createHash('sha256').update(text).digest('hex').slice(0, 12)}` : job.name;
+      const key = twins.length > 1 ? `${job.name} ${digest(text, 12)}` : job.name;
       return { job, number: index + 1, key, ...timesAround(job.at, schedule?.timezone ?? 'UTC', now) };
     })
     .filter(({ key }, index, all) => all.findIndex((each) => each.key === key) === index);

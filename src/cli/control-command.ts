@@ -8,6 +8,7 @@ import { startVerdict } from '../control/read.ts';
 import { UserError } from '../errors.ts';
 import { type HostLobby, selectLobbies } from '../host/lobbies.ts';
 import type { Order } from '../lobby/controls.ts';
+import { spoken } from '../lobby/explain.ts';
 import { asOwnerOf } from '../process/owner.ts';
 import { readLobbyStatus } from '../status/read.ts';
 import { STATES } from '../status/states.ts';
@@ -99,8 +100,8 @@ export function spokenOrders(orders: readonly Order[]): string[] {
   return orders
     .filter((order) => !isForced(order))
     .map(({ name, at, transient }) => {
-      const spoken = transient ? 'maintenance' : name.replace(/^(force)?up$/, 'start').replace(/^force/, 'forced ');
-      return at > Date.now() ? `${spoken} set for ${formatTime(at)}` : spoken;
+      const words = transient ? 'maintenance' : spoken(name);
+      return at > Date.now() ? `${words} set for ${formatTime(at)}` : words;
     });
 }
 

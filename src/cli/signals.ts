@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { stderr } from '../process/outlet.ts';
+import { readProc } from '../process/proc.ts';
 import type { LobbyNews, Supervisor } from '../supervisor/events.ts';
 import { printable } from '../text/terminal.ts';
 import { withLocalTimes } from '../text/time.ts';
@@ -68,10 +68,4 @@ export async function obeySignals(
   return (await made).done;
 }
 
-function startedByNpm(): boolean {
-  try {
-    return readFileSync(`/proc/${process.ppid}/comm`, 'utf8').startsWith('npm');
-  } catch {
-    return false;
-  }
-}
+const startedByNpm = (): boolean => readProc(`${process.ppid}/comm`).startsWith('npm');

@@ -32,7 +32,7 @@ function tidy(text: string): string {
     .replace(/ ?, ?/g, ',');
 }
 
-export function parseMoment(text: string): Moment & { text: string } {
+function parseMoment(text: string): Moment & { text: string } {
   const [, days = 'Mon-Sun', hour, minute] = MOMENT.exec(tidy(text)) ?? [];
   if (hour === undefined) {
     throw new UserError(`${quote(text)} is not a time; write it like "04:00" or "Mon,Thu 04:00", by the 24-hour clock`);

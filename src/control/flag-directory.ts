@@ -6,7 +6,7 @@ import { LONGEST_DURATION } from '../text/duration.ts';
 import { readSmallFile } from './small-file.ts';
 
 /** A body that ends in a newline is plain text. One that does not is JSON, or else text all the same. */
-export function parseFlagFile<Name extends SettingName>(name: Name, body: string): Settings[Name] {
+function parseFlagFile<Name extends SettingName>(name: Name, body: string): Settings[Name] {
   const { spelling, parse } = SETTINGS[name].kind;
   const json = spelling === 'json' || !body.endsWith('\n') ? tryJson(body) : undefined;
   if (spelling === 'duration' && typeof json === 'number') {

@@ -3,8 +3,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import { loadRing, type RingConfig } from '../config/ring.ts';
-import { boundPorts, firstFreePort } from '../host/free-ports.ts';
+import { firstFreePort } from '../host/free-ports.ts';
 import { packagePath } from '../package.ts';
+import { boundPorts } from '../wire/sockets.ts';
 
 export const LOOPBACK = '127.0.0.1';
 

@@ -3,6 +3,7 @@ import type { NamedRing } from '../config/host.ts';
 import { inspectRing } from '../control/links.ts';
 import { clearStats, currentStats } from '../control/stats.ts';
 import { describeError } from '../errors.ts';
+import { gamedigTypeOf } from '../games/game.ts';
 import { passwordWarnings, portProblems, programFaults, withTablesChecked } from '../host/check.ts';
 import type { Host } from '../host/find.ts';
 import { labelOf } from '../host/lobbies.ts';
@@ -101,7 +102,7 @@ function ringFindings(ring: NamedRing, status: RingStatus, label: Label): Findin
 }
 
 async function queryFindings({ game, lobbies }: NamedRing): Promise<Finding[]> {
-  const [, type] = /^gamedig:(.*)/.exec(game.query?.protocol ?? '') ?? [];
+  const type = gamedigTypeOf(game.query);
   if (type === undefined || !lobbies.some(({ query }) => query)) return [];
   const message = await (await import('../wire/gamedig.ts')).gamedigFault(type);
   return message ? [{ message: `${game.title} cannot be asked who is on: ${message}` }] : [];

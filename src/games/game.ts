@@ -87,6 +87,11 @@ export interface Query {
   falsezero?: boolean | undefined;
 }
 
+/** The TYPE of a query by `gamedig:TYPE`. */
+export function gamedigTypeOf(query: Query | undefined): string | undefined {
+  return query?.protocol.match(/^gamedig:(.*)/)?.[1];
+}
+
 /** How a player's client knocks at the game's port. */
 interface WakeFacts {
   /** Undefined if it is not known, so that both are held. */

@@ -15,7 +15,8 @@ const RUNGS: Record<Rung, string> = { ask: 'asked it to quit', terminate: 'sent 
 const REQUESTS: readonly Reason[] = ['shutdown', 'forcedown', 'forcestop', 'forcerestart', 'down', 'stop', 'restart'];
 
 /** A control by the command that writes it. */
-const spoken = (name: string): string => name.replace(/^(force)?up$/, 'start').replace(/^force/, 'forced ');
+/** An order's name as the command line has it. */
+export const spoken = (name: string): string => name.replace(/^(force)?up$/, 'start').replace(/^force/, 'forced ');
 
 /** Maintenance reaches a lobby as a restart. */
 function isMaintenance({ orders }: Controls, reason: Reason | Cause): boolean {

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { accessSync, constants, readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +6,7 @@ import type { RingConfig } from '../config/ring.ts';
 import { readJsonFile, replaceFile } from '../control/small-file.ts';
 import { orNothing, UserError, unlessMissing } from '../errors.ts';
 import { plainSpaces } from '../records/attribute.ts';
+import { digest } from '../records/digest.ts';
 import type { Source } from './types.ts';
 
 const FIRST_NAMES = '.first-names';
@@ -73,6 +73,6 @@ function isOurs(dir: string): boolean {
 }
 
 function cacheFor(names: readonly string[]): string {
-  const name = createHash('sha256').update(JSON.stringify(names)).digest('hex').slice(0, 16);
+  const name = digest(JSON.stringify(names));
   return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'lobbyring', `index-${name}`);
 }

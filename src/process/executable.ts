@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { UserError } from '../errors.ts';
+import { orNothing, UserError } from '../errors.ts';
 
 /** Debian keeps game servers here, and leaves it off root's and services' PATH. */
 const GAMES = '/usr/games';
@@ -21,13 +21,7 @@ export function findExecutable(program: string, cwd: string, path = process.env.
   throw new UserError(`cannot run "${program}": it is not on PATH or in ${GAMES}; ${fix}`);
 }
 
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
+const isFile = (path: string): boolean => orNothing(() => statSync(path).isFile()) ?? false;
 
 function isExecutable(path: string): boolean {
   try {

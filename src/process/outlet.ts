@@ -28,7 +28,7 @@ export function openAgain(number: 1 | 2): number | undefined {
  * Standard output or error, written so that a stopped terminal or an unread pipe never blocks this process or its
  * exit. The descriptor's own flags are left alone, since the shell shares them.
  */
-export class Outlet {
+class Outlet {
   /** Called when the reader has gone for good. What waits is dropped, unless this calls `reopen`. */
   onGone: (() => void) | undefined;
   readonly #number: 1 | 2;

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { formatTime, utcTime } from '../text/time.ts';
+import { digest } from './digest.ts';
 import type { ArchiveName } from './names.ts';
 
 /** A lobby's prefix becomes a directory in MinIO and in a mirror, where a name may have 255 bytes. */
@@ -22,7 +22,7 @@ export function objectKey(lobby: string, { kind, at, tag }: ArchiveName, variant
 function prefix(lobby: string): string {
   const escaped = lobby.replace(UNSAFE, (character) => (character === '.' ? '%2E' : encodeURIComponent(character)));
   if (Buffer.byteLength(escaped) <= LONGEST_PREFIX) return escaped;
-  return `${[...escaped].slice(0, 40).join('')}~${createHash('sha256').update(lobby).digest('hex').slice(0, 12)}`;
+  return `${[...escaped].slice(0, 40).join('')}~${digest(lobby, 12)}`;
 }
 
 /** What the path of a record in a mirrored bucket says about it. */

@@ -7,7 +7,7 @@ import { GrowingGzip, type GzipMark } from './growing-gzip.ts';
 import { writeAt } from './journal.ts';
 import { capLogs, finishLog, listLogs, nextLogName } from './log-files.ts';
 
-export const PLAIN_LOG = 'lobby.log';
+const PLAIN_LOG = 'lobby.log';
 
 export interface ArchiveSettings {
   logdir: string;

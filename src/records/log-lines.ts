@@ -7,6 +7,10 @@ export function linePrefix(stream: Stream, uptime: number): string {
   return `${stream === 'stdout' ? 1 : 2}> ${(Math.max(0, uptime) / 1000).toFixed(3).padEnd(14, '0')}s `;
 }
 
+export function withoutPrefix(line: string): string {
+  return line.replace(/^[12]> \S+ /, '');
+}
+
 /** A JSON line is cut short, since what it says is in the records. */
 export function shorten(line: string): string {
   if (line.charCodeAt(0) !== 0x7b || !line.trimEnd().endsWith('}')) return line;

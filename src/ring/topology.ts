@@ -17,7 +17,7 @@ export interface RingPlan {
 }
 
 /** A failed lobby stays out until a trial has shown that it runs, so that no neighbour makes way for it in vain. */
-export function isInService({ controls, history }: Member, now: number): boolean {
+function isInService({ controls, history }: Member, now: number): boolean {
   return history.retryAt === null && !isHeldDown(controls, now);
 }
 

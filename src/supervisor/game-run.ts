@@ -1,5 +1,5 @@
 import { describeError } from '../errors.ts';
-import type { Game } from '../games/game.ts';
+import { type Game, gamedigTypeOf } from '../games/game.ts';
 import { sayCommand } from '../games/say.ts';
 import type { Effect, LobbyState, Rung, Step, StepEvent } from '../lobby/state.ts';
 import type { GameProcess } from '../process/game-process.ts';
@@ -138,7 +138,7 @@ export class GameRun {
 
   /** A type that gamedig lacks would otherwise only show as no answer. */
   async #checkGamedig(): Promise<void> {
-    const type = /^gamedig:(.*)/.exec(this.#context.game.query?.protocol ?? '')?.[1];
+    const type = gamedigTypeOf(this.#context.game.query);
     if (type === undefined || this.#checkedGamedig) return;
     this.#checkedGamedig = true;
     this.#context.recorder.problems.set('query', await gamedigFault(type));

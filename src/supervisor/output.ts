@@ -3,7 +3,7 @@ import { stripEscapes } from '../games/escapes.ts';
 import type { Stream } from '../games/game.ts';
 import { stderr, stdout } from '../process/outlet.ts';
 import { type ArchiveMark, type ArchiveSettings, LogArchive } from '../records/log-archive.ts';
-import { linePrefix, shorten } from '../records/log-lines.ts';
+import { linePrefix, shorten, withoutPrefix } from '../records/log-lines.ts';
 import { RawLog } from '../records/raw-log.ts';
 import { printable } from '../text/terminal.ts';
 
@@ -78,7 +78,7 @@ export class Output {
 
   lastLines(): string[] {
     const lines = (this.#tail + this.#gathered.both).split('\n').slice(0, -1).slice(-LAST_LINES);
-    return lines.map((line) => line.replace(/^[12]> \S+ /, '').slice(0, 200));
+    return lines.map((line) => withoutPrefix(line).slice(0, 200));
   }
 
   line(stream: Stream, text: string, now: number): void {

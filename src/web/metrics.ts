@@ -1,18 +1,9 @@
 import { Counter, Gauge, Registry } from 'prom-client';
-import type { Drift } from '../lobby/report.ts';
+import { DRIFT_KINDS } from '../lobby/drift.ts';
 import type { HostStatus } from '../status/host.ts';
 import { freeSeats, ringIsFull } from '../status/seats.ts';
 import { STATES } from '../status/states.ts';
 import type { LobbyStatus, RingStatus } from '../status/types.ts';
-
-// As a record, so that the compiler asks for each new kind.
-const DRIFT_KINDS = Object.keys({
-  'not-ready': 0,
-  'unknown-leave': 0,
-  'unseen-player': 0,
-  garbled: 0,
-  'query-disagrees': 0,
-} satisfies Record<Drift['kind'], 0>);
 
 const PER_LOBBY: [name: string, help: string, value: (lobby: LobbyStatus) => number][] = [
   ['players', 'Humans in the lobby.', (lobby) => lobby.players],

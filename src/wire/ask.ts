@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { addAbortSignal } from 'node:stream';
-import type { Query } from '../games/game.ts';
+import { gamedigTypeOf, type Query } from '../games/game.ts';
 import { readProc } from '../process/proc.ts';
 import type { Endpoint } from './address.ts';
 import { withExchange } from './exchange.ts';
@@ -36,7 +36,7 @@ function dialable(host: string, ipv4Only: boolean): string {
 }
 
 async function askBy(query: Query, target: Asked, signal: AbortSignal): Promise<Answer | undefined> {
-  const type = /^gamedig:(.*)/.exec(query.protocol)?.[1];
+  const type = gamedigTypeOf(query);
   const endpoint = { host: dialable(target.host, type !== undefined), port: target.port + query.offset };
   if (type !== undefined) return askGamedig(type, endpoint, signal);
   if (query.protocol === 'minecraft') return askMinecraft(endpoint, signal);

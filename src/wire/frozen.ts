@@ -8,8 +8,6 @@ import { StandIn, type StandInOptions } from './stand-in.ts';
 
 interface FrozenOptions extends StandInOptions {
   sockets: readonly BoundSocket[];
-  /** While this holds, a join over UDP is dropped like junk. */
-  deaf?: () => boolean;
 }
 
 /** Packets taken from a socket in one turn, so that a flood leaves time for other lobbies. */
@@ -31,7 +29,7 @@ function cannotWatch(error: unknown): UserError {
  * the game to read: the watch then closes itself, and calls back. Throws a UserError if it cannot watch.
  */
 export function watchFrozen(options: FrozenOptions, onKnock: () => void): { close(): void } {
-  const { game, port, sockets, deaf } = options;
+  const { game, port, sockets } = options;
   const wanted = doorsOf(game, port)
     // A connection cannot be read without taking it, so one that can only be a query is left to wait.
     .filter((door) => door.joins || door.transport === 'udp')
@@ -62,7 +60,7 @@ export function watchFrozen(options: FrozenOptions, onKnock: () => void): { clos
       if (next === 'empty') return next;
       if (next === 'error') continue;
       const outcome = standIn.hearPacket(door, next.packet, next.source);
-      if (outcome === 'join' && !deaf?.()) return outcome;
+      if (outcome === 'join') return outcome;
       discard(fd);
       if (outcome instanceof Buffer) sendTo(fd, outcome, next.sender);
     }

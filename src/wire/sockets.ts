@@ -32,9 +32,8 @@ function socketOwners(pids: Iterable<number>): Owners {
   return owners;
 }
 
-/** Every socket in the owners' network namespace. */
-function socketTable(owners: Owners, transport: Transport) {
-  const [owner] = owners.values();
+/** Every socket in the network namespace of the first of these processes. */
+function socketTable([owner]: Iterable<{ pid: number | 'self' }>, transport: Transport) {
   const lines = owner
     ? ['', '6'].flatMap((v6) => readProc(`${owner.pid}/net/${transport}${v6}`).split('\n').slice(1))
     : [];
@@ -55,17 +54,26 @@ function hostOf(hex: string): string {
 export function boundSockets(pids: Iterable<number>): BoundSocket[] {
   const owners = socketOwners(pids);
   return (['udp', 'tcp'] as const).flatMap((transport) =>
-    socketTable(owners, transport).flatMap(({ address, port, state, inode }) => {
+    socketTable(owners.values(), transport).flatMap(({ address, port, state, inode }) => {
       const owner = owners.get(inode);
       return owner && state === WAITING[transport] ? [{ transport, host: hostOf(address), port, ...owner }] : [];
     }),
   );
 }
 
+/** The ports that any program on this machine has bound. Reading them disturbs nothing, as a trial bind could. */
+export function boundPorts(transports: readonly Transport[] = ['udp', 'tcp']): number[] {
+  return transports.flatMap((transport) =>
+    socketTable([{ pid: 'self' }], transport)
+      .filter(({ state }) => transport === 'udp' || state === WAITING.tcp)
+      .map(({ port }) => port),
+  );
+}
+
 /** The TCP connections to a port of these processes. Undefined unless they listen there. */
 export function connectionsTo(port: number, pids: Iterable<number>): number | undefined {
   const owners = socketOwners(pids);
-  const here = socketTable(owners, 'tcp').filter((socket) => socket.port === port);
+  const here = socketTable(owners.values(), 'tcp').filter((socket) => socket.port === port);
   if (!here.some(({ state, inode }) => state === WAITING.tcp && owners.has(inode))) return undefined;
   return here.filter(({ state, inode }) => state === ESTABLISHED && (inode === UNOWNED || owners.has(inode))).length;
 }

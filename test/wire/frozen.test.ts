@@ -56,20 +56,6 @@ test('a join that came before the watch knocks, from behind more junk than one t
   await until(() => frozen.knocks === 1);
 });
 
-test('while it is deaf, a join is dropped', async () => {
-  const game = await startGame('udp4');
-  let deaf = true;
-  const frozen = freeze(game.pid, QUAKE, game.port, { deaf: () => deaf });
-  await game.stopped();
-  const player = await udp();
-  await player.send(JOINS.quake3, game.port);
-  await drained(game.port);
-  expect(frozen.knocks).toBe(0);
-  deaf = false;
-  await player.send(JOINS.quake3, game.port);
-  await until(() => frozen.knocks === 1);
-});
-
 test('a TCP connection knocks, and waits in the backlog with its data', async () => {
   const game = await startGame('tcp');
   const frozen = freeze(game.pid, gameOf('tcp'), game.port);

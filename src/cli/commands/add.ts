@@ -4,8 +4,8 @@ import { EVIDENCE } from '../../config/starter.ts';
 import { orNothing } from '../../errors.ts';
 import { addRing } from '../../host/add.ts';
 import { findHost } from '../../host/find.ts';
-import { printable } from '../../text/terminal.ts';
 import { configOption, examples } from '../options.ts';
+import { print } from '../print.ts';
 
 export function configure(command: Command): void {
   examples(command, 'lobbyring add ddnet race', 'lobbyring add minetest')
@@ -25,6 +25,6 @@ export function configure(command: Command): void {
           ? [`${file} was there already, and is unchanged. Now run: ${next}`]
           : [EVIDENCE[ring.game.evidence], `Look over ${file}, whose comments say what to install, then run: ${next}`]),
       ];
-      for (const line of lines) console.log(printable(line));
+      for (const line of lines) print(line);
     });
 }

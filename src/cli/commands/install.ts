@@ -3,8 +3,8 @@ import { type Command, Option } from 'commander';
 import { loadHost } from '../../config/host.ts';
 import { UserError } from '../../errors.ts';
 import { findConfig } from '../../host/find.ts';
-import { printable } from '../../text/terminal.ts';
 import { configOption, examples } from '../options.ts';
+import { print } from '../print.ts';
 
 export function configure(command: Command): void {
   command
@@ -35,6 +35,6 @@ export function configure(command: Command): void {
     }
     const { install } = await import('../../deploy/systemd/install.ts');
     const root = options.root === undefined ? undefined : resolve(options.root);
-    await install(host, { dryRun: options.dryRun === true, root, say: (line) => console.log(printable(line)) });
+    await install(host, { dryRun: options.dryRun === true, root, say: print });
   });
 }

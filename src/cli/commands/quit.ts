@@ -7,9 +7,10 @@ import { signalSupervisor, supervisorsOf } from '../../host/request.ts';
 import { identify, isRunning } from '../../process/family.ts';
 import { readLobbyStatus } from '../../status/read.ts';
 import { formatDuration } from '../../text/duration.ts';
-import { plural, printable } from '../../text/terminal.ts';
+import { plural } from '../../text/terminal.ts';
 import { openHost } from '../host.ts';
 import { configOption, examples } from '../options.ts';
+import { print } from '../print.ts';
 
 export function configure(command: Command): void {
   examples(command, 'lobbyring quit', 'lobbyring quit --wait && tar czf backup.tgz .')
@@ -25,7 +26,7 @@ export function configure(command: Command): void {
       // A second SIGTERM would cut the players off.
       const signal = options.force ? 'SIGQUIT' : note?.ending ? undefined : 'SIGTERM';
       for (const { pid } of supervisors) if (signal) signalSupervisor(pid, signal);
-      for (const line of waits) console.log(printable(line));
+      for (const line of waits) print(line);
       if (waits.length > 0 && !options.wait) {
         console.log('It ends when they have left. "lobbyring quit --force" ends it now.');
         return;

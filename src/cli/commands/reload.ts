@@ -7,11 +7,9 @@ import { findHost, type Host } from '../../host/find.ts';
 import { planReload } from '../../host/reload.ts';
 import { requestReload, supervisorsOf } from '../../host/request.ts';
 import { hostInNote, isSamePath, type RunningNote } from '../../host/running.ts';
-import { printable } from '../../text/terminal.ts';
 import { warn } from '../host.ts';
 import { configOption, examples } from '../options.ts';
-
-const say = (line: string): void => console.log(printable(line));
+import { print } from '../print.ts';
 
 export function configure(command: Command): void {
   examples(command, 'lobbyring reload --dry-run', 'lobbyring reload')
@@ -23,14 +21,14 @@ export function configure(command: Command): void {
       if (!host.runner) return checkOnly(host, dryRun);
       if (host.runner.kind === 'systemd') {
         const { reinstall } = await import('../../deploy/systemd/install.ts');
-        return reinstall(loadHost(host.runner.manifest.source), { dryRun, say });
+        return reinstall(loadHost(host.runner.manifest.source), { dryRun, say: print });
       }
       const { note } = host.runner;
       const lines = dryRun ? await preview(note, host) : await requestReload(note.path, note);
-      for (const line of lines) say(line);
-      if (lines.every((line) => line.startsWith('warning: '))) say('There is nothing to change.');
-      else if (dryRun) say('That was a dry run: nothing has changed.');
-      else say('Reloaded. "lobbyring status" shows what still waits for players to leave.');
+      for (const line of lines) print(line);
+      if (lines.every((line) => line.startsWith('warning: '))) print('There is nothing to change.');
+      else if (dryRun) print('That was a dry run: nothing has changed.');
+      else print('Reloaded. "lobbyring status" shows what still waits for players to leave.');
     });
 }
 
@@ -59,5 +57,5 @@ async function checkOnly(given: Host, dryRun: boolean): Promise<void> {
       ? 'it is not running; start it with "lobbyring up"'
       : `its supervisor (pid ${pid}) cannot reload; run "lobbyring detach", and then "lobbyring up"`;
   if (!dryRun) throw new UserError(`${host.file} has no faults, but ${state}`);
-  say(`${host.file} has no faults, and ${state}`);
+  print(`${host.file} has no faults, and ${state}`);
 }

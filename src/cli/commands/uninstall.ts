@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { uninstall } from '../../deploy/systemd/uninstall.ts';
 import { findConfig } from '../../host/find.ts';
-import { printable } from '../../text/terminal.ts';
 import { configOption, examples } from '../options.ts';
+import { print } from '../print.ts';
 
 export function configure(command: Command): void {
   command
@@ -15,8 +15,7 @@ export function configure(command: Command): void {
     async (options: { config: string; dryRun?: true; root?: string }) => {
       const dryRun = options.dryRun === true;
       const root = options.root === undefined ? undefined : resolve(options.root);
-      const say = (line: string): void => console.log(printable(line));
-      await uninstall(findConfig(options.config, root), { dryRun, root, say });
+      await uninstall(findConfig(options.config, root), { dryRun, root, say: print });
     },
   );
 }

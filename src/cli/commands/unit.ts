@@ -2,10 +2,9 @@ import type { Command } from 'commander';
 import { findLobby, loadRing } from '../../config/ring.ts';
 import { printable } from '../../text/terminal.ts';
 import { configOption, examples } from '../options.ts';
+import { print } from '../print.ts';
 
 type Options = { config: string };
-
-const say = (message: string): void => console.log(printable(message));
 
 export function configure(command: Command): void {
   command.description('What the units that "lobbyring install" writes run');
@@ -16,22 +15,22 @@ export function configure(command: Command): void {
   verb('may-start <lobby>', 'exit 0 if the start rules let a lobby start').action(
     async (id: string, options: Options) => {
       const { mayStartNow } = await import('../../deploy/systemd/hooks.ts');
-      process.exitCode = mayStartNow(findLobby(loadRing(options.config), id), say) ? 0 : 1;
+      process.exitCode = mayStartNow(findLobby(loadRing(options.config), id), print) ? 0 : 1;
     },
   );
   verb('stopped <lobby>', 'tidy up after a supervisor').action(async (id: string, options: Options) => {
     const { afterStop } = await import('../../deploy/systemd/hooks.ts');
     if (!/^\d+$/.test(id)) command.error(`there is no lobby "${printable(id)}"`);
-    await afterStop(loadRing(options.config), Number(id), process.env, say);
+    await afterStop(loadRing(options.config), Number(id), process.env, print);
   });
   verb('jobs', 'run the jobs that are due, until none is in progress').action(async (options: Options) => {
     const { runJobs } = await import('../../chores/jobs.ts');
     const stop = new AbortController();
     process.on('SIGTERM', () => stop.abort());
-    await runJobs(loadRing(options.config), (id, message) => say(`lobby ${id}: ${message}`), stop.signal);
+    await runJobs(loadRing(options.config), (id, message) => print(`lobby ${id}: ${message}`), stop.signal);
   });
   verb('mend', 'follow the schedule and mend the ring, once').action(async (options: Options) => {
     const { mendRing } = await import('../../deploy/systemd/mend.ts');
-    await mendRing(loadRing(options.config), say);
+    await mendRing(loadRing(options.config), print);
   });
 }

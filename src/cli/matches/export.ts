@@ -7,6 +7,7 @@ import { describeError, errorCode, UserError } from '../../errors.ts';
 import { exportRows, FORMATS, type Format } from '../../matches/sql.ts';
 import { plural, printable } from '../../text/terminal.ts';
 import { examples } from '../options.ts';
+import { print } from '../print.ts';
 import { withArchive } from './common.ts';
 
 interface Options {
@@ -54,7 +55,7 @@ async function deliver(path: string, out: string | undefined): Promise<void> {
   try {
     if (out || !process.stdout.isTTY)
       await pipeline(createReadStream(path), out ? createWriteStream(out) : process.stdout);
-    else for await (const line of createInterface(createReadStream(path))) console.log(printable(line));
+    else for await (const line of createInterface(createReadStream(path))) print(line);
   } catch (error) {
     if (errorCode(error) !== 'EPIPE') throw new UserError(`${out ?? 'standard output'}: ${describeError(error)}`);
   }

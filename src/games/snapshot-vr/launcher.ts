@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { UserError } from '../../errors.ts';
+import { orNothing, UserError } from '../../errors.ts';
 import { quote } from '../../text/terminal.ts';
 import type { Launcher } from '../game.ts';
 
@@ -18,13 +18,7 @@ const STEAM_HOMES = [
 ];
 
 /** A place that is missing or closed to us just holds no game. */
-function orNone(look: () => string[]): string[] {
-  try {
-    return look();
-  } catch {
-    return [];
-  }
-}
+const orNone = (look: () => string[]): string[] => orNothing(look) ?? [];
 
 function snapshotEntries(dir: string): string[] {
   const names = orNone(() => readdirSync(dir)).filter((name) => name.startsWith('snapshot'));

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { closeSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RingConfig } from '../../config/ring.ts';
@@ -6,6 +5,7 @@ import type { Webhook } from '../../config/webhook.ts';
 import { makeDirectory } from '../../directories.ts';
 import { describeError, unlessMissing } from '../../errors.ts';
 import { tryLock } from '../../process/libc.ts';
+import { digest } from '../../records/digest.ts';
 import { type FoundRecord, recordFinder } from '../../records/finder.ts';
 import type { RingStatus } from '../../status/types.ts';
 import { Outbox } from './outbox.ts';
@@ -64,7 +64,7 @@ export class Notifier {
       this.#lock ??= openSync(join(dir, 'lock'), 'a', 0o600);
       if (tryLock(this.#lock)) {
         return this.#hooks.map((hook, index) => {
-          const ledger = join(dir, `${createHash('sha256').update(hook.url.href).digest('hex').slice(0, 16)}.json`);
+          const ledger = join(dir, `${digest(hook.url.href)}.json`);
           const log = (line: string): void => this.#log(`webhook ${index + 1} (${hook.url.host}): ${line}`);
           return new Outbox(hook, ledger, log, this.#membership?.ring);
         });
