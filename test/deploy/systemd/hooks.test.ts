@@ -30,6 +30,6 @@ test('once the clock has been set back, a mending pass lets new orders count aga
   writeHistory(second.statdir, { ...NO_HISTORY, cause: 'stop', stoppedAt: Date.now() + 3_600_000 });
   await mendRing(config, expect.fail);
   expect(mayStartNow(second, () => {})).toBe(false);
-  put(join(second.specdir, 'restart'), '');
+  put(join(second.specdir, 'restart'), '\n');
   expect(mayStartNow(second, () => {})).toBe(true);
 });
