@@ -25,6 +25,7 @@ const native = {
   lockctl: libc.func('int fcntl(int, int, void *)'),
   splice: libc.func('long splice(int, void *, int, _Inout_ int64_t *, size_t, uint32_t)'),
   syscall: libc.func('long syscall(long, long, long)'),
+  poll: libc.func('int poll(void *, unsigned long, int)'),
   fsetxattr: libc.func('int fsetxattr(int, const char *, const void *, size_t, int)'),
   getxattr: libc.func('long getxattr(const char *, const char *, void *, size_t)'),
 };
@@ -76,6 +77,13 @@ export function splice(pipe: number, file: number, offset: number, limit: number
 export function openProcess(pid: number): number | undefined {
   const fd = Number(native.syscall(SYS_PIDFD_OPEN, pid, 0));
   return fd < 0 ? undefined : fd;
+}
+
+/** Which of the events hold for a descriptor, with its errors, after a wait of at most so many milliseconds. */
+export function poll(fd: number, events: number, wait = 0): number {
+  // A `struct pollfd` ends in two shorts: the events asked for, and those found.
+  const request = Int32Array.of(fd, events);
+  return native.poll(request, 1, wait) > 0 ? (new Int16Array(request.buffer)[3] ?? 0) : 0;
 }
 
 /** False where the file system has no extended attributes, or no room for this one. */

@@ -1,6 +1,6 @@
 import { constants, fstatSync, openSync, writeSync } from 'node:fs';
 import { errorCode, orNothing } from '../errors.ts';
-import { libc } from './libc.ts';
+import { poll } from './libc.ts';
 
 /** What may wait for a reader before messages are dropped. */
 const MOST_WAITING = 256 * 1024;
@@ -11,11 +11,9 @@ const LONGEST_RETRY = 1000;
 const LAST_CHANCE = 500;
 const POLLOUT = 4;
 
-const poll = libc.func('int poll(void *, unsigned long, int)');
-
 /** Also true if a write would fail at once. */
 function isWritable(fd: number, wait = 0): boolean {
-  return poll(Int32Array.of(fd, POLLOUT), 1, wait) > 0;
+  return poll(fd, POLLOUT, wait) !== 0;
 }
 
 /** The same output, with flags of our own. That fails for a socket, and for another user's terminal or pipe. */

@@ -20,6 +20,7 @@ import { explainStart, explainStopped } from '../ring/explain.ts';
 import type { History } from '../ring/history.ts';
 import { mayStart } from '../ring/start.ts';
 import { formatTime } from '../text/time.ts';
+import { endpointText } from '../wire/address.ts';
 import { readJobs } from './jobs.ts';
 import type { LobbyStateName } from './states.ts';
 import type { LobbyStatus, RingStatus } from './types.ts';
@@ -92,7 +93,7 @@ export function readLobbyStatus(lobby: MemberConfig, now = Date.now()): LobbySta
 }
 
 function addressOf({ address }: MemberConfig, port: number | null | undefined): string | null {
-  return address && port ? `${address.includes(':') ? `[${address}]` : address}:${port}` : null;
+  return address && port ? endpointText({ host: address, port }) : null;
 }
 
 export function isSupervised({ statdir }: MemberConfig): boolean {

@@ -1,7 +1,7 @@
 import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import koffi from 'koffi';
-import { libc, openProcess, systemError } from '../process/libc.ts';
+import { libc, openProcess, poll, systemError } from '../process/libc.ts';
 import { hostText } from './address.ts';
 import { LONGEST_PACKET } from './protocol.ts';
 
@@ -23,7 +23,6 @@ const native = {
   syscall: libc.func('long syscall(long, long, long, long)'),
   recvfrom: libc.func('long recvfrom(int, void *, size_t, int, void *, void *)'),
   sendto: libc.func('long sendto(int, const void *, size_t, int, const void *, uint32_t)'),
-  poll: libc.func('int poll(void *, unsigned long, int)'),
   epollCreate: libc.func('int epoll_create1(int)'),
   epollCtl: libc.func('int epoll_ctl(int, int, int, void *)'),
   epollWait: libc.func('int epoll_wait(int, void *, int, int)'),
@@ -64,11 +63,7 @@ export function clearEpoll(epoll: number, sockets: number): void {
 
 /** Whether a connection waits in a listening socket's backlog. */
 export function hasCaller(fd: number): boolean {
-  const request = new ArrayBuffer(8);
-  new Int32Array(request)[0] = fd;
-  const events = new Int16Array(request, 4);
-  events[0] = READABLE;
-  return native.poll(new Uint8Array(request), 1, 0) > 0 && ((events[1] ?? 0) & READABLE) !== 0;
+  return (poll(fd, READABLE) & READABLE) !== 0;
 }
 
 interface Datagram {
