@@ -26,7 +26,8 @@ describe.each([
     up();
     const pid = await one.idle();
     const leave = one.client();
-    await until(async () => (await askAt(game, port))?.humans === 1);
+    // Quake 3 answers an address once a second. A question takes two, and the client shares that address.
+    await until(async () => (await askAt(game, port))?.humans === 1, 60_000, 4000);
     expect(one.stat('status')).toMatchObject({ state: 'idle', players: 0 });
     one.order('restart');
     await until(
@@ -52,7 +53,9 @@ describe.each([
     await until(() => one.waits().includes('restart waits'));
     await leave();
     await until(() => !alive(pid));
-    expect(supervisor.stderr).toContain('the game counts other players than its log does');
+    await expect
+      .poll(() => supervisor.stderr, { timeout: 60_000 })
+      .toContain('the game counts other players than its log does');
   });
 });
 

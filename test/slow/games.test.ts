@@ -85,9 +85,9 @@ test('openttd: two players are counted, the console is not one, and the world ou
   const lobby = await running('openttd');
   await lobby.type(say('openttd', 'anyone "there"?'));
   await lobby.logged(/\[All\] Server: anyone "there"\?/);
-  const alice = lobby.player('Alice');
+  const alice = await lobby.player('Alice');
   await lobby.players(1);
-  const eve = lobby.player('Server: Client #2 closed');
+  const eve = await lobby.player('Server: Client #2 closed');
   await lobby.logged(/has started a new company.*has started a new company/s);
   await lobby.players(2);
   eve.end();

@@ -24,6 +24,20 @@ const SMALL = ['gfx_fullscreen 0', 'gfx_screen_width 320', 'gfx_screen_height 24
 
 const NEXUIZ = 'darkplaces -nexuiz -basedir /usr/share/games/nexuiz -nosound -window +cl_maxfps 10 +r_render 0';
 
+/** On a busy machine, about one start in fifty of OpenTTD 13 resolves the address and then never dials it. */
+function openttd(port, name) {
+  const command = `openttd -c ./c.cfg -x -d net=5 -v null:ticks=100000000 -s null -m null -n 127.0.0.1:${port}`;
+  const dial = async () => {
+    const started = client(command.split(' '), { files: { 'c.cfg': `[network]\nclient_name = ${name}\n` } });
+    await until(() => started.stderr.includes('Attempting to connect'), 15_000).catch((error) => {
+      started.end();
+      throw error;
+    });
+    return started;
+  };
+  return until(dial);
+}
+
 export const CLIENTS = {
   teeworlds: (port, name) =>
     client(
@@ -31,10 +45,7 @@ export const CLIENTS = {
       OFFSCREEN,
     ),
   bzflag: (port, name) => client(['bzadmin', '-ui', 'stdboth', `${name}@127.0.0.1:${port}`]),
-  openttd: (port, name) =>
-    client(`openttd -c ./c.cfg -x -v null:ticks=100000000 -s null -m null -n 127.0.0.1:${port}`.split(' '), {
-      files: { 'c.cfg': `[network]\nclient_name = ${name}\n` },
-    }),
+  openttd,
   freeciv: async (port, name) =>
     client([...AS_NOBODY, ...`freeciv-gtk3.22 -a -s 127.0.0.1 -p ${port} -P none -A none -n`.split(' '), name], {
       env: { DISPLAY: await display() },

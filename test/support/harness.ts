@@ -32,7 +32,7 @@ export function read(...path) {
 }
 
 /** Waits until `check` gives something truthy, and gives that. A check that throws is tried again. */
-export async function until(check, limit = 60_000) {
+export async function until(check, limit = 60_000, every = 15) {
   const deadline = Date.now() + limit;
   for (;;) {
     let cause;
@@ -43,7 +43,7 @@ export async function until(check, limit = 60_000) {
       cause = error;
     }
     if (Date.now() > deadline) throw new Error(`never held: ${check}`, { cause });
-    await setTimeout(15);
+    await setTimeout(every);
   }
 }
 
