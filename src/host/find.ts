@@ -14,6 +14,8 @@ export interface Host extends HostConfig {
   runner?: { kind: 'up'; note: RunningNote } | { kind: 'systemd'; manifest: Manifest };
   /** How the files differ from what runs. */
   warnings: string[];
+  /** The warning that another config runs in this one's state. Its lobbies can be read and ordered through either. */
+  sharesState?: string;
 }
 
 /** The path that `--config` gives. Without one: the nearest config here or above, or else the one that is installed. */
@@ -36,6 +38,12 @@ export function findHost(given = CONFIG_FILE, root = '/'): Host {
   if (found) return found;
   if (written instanceof UserError) throw written;
   return { ...written, file, warnings: [] };
+}
+
+/** For a command that starts, changes or ends a supervisor, which must not be another config's. */
+export function withOwnState(host: Host): Host {
+  if (host.sharesState) throw new UserError(host.sharesState);
+  return host;
 }
 
 type Written = HostConfig | UserError;
@@ -63,7 +71,7 @@ function underUp(file: string, written: Written): Host | undefined {
   for (const { path, dir } of written.rings) {
     const other = readNote(noteInside(dir))?.rings.find((ring) => isSamePath(ring.dir, dir))?.source.path;
     if (other === undefined || isSamePath(other, path)) continue;
-    throw sharedState(path, other, dir);
+    return { ...written, file, ...sharedState(path, other, dir) };
   }
   return undefined;
 }
@@ -71,10 +79,12 @@ function underUp(file: string, written: Written): Host | undefined {
 function underSystemd(file: string, written: Written, root: string): Host | undefined {
   const manifest = orNothing(() => findInstalled({ path: file }, root));
   if (!manifest) {
-    for (const { path, dir } of written instanceof UserError ? [] : written.rings) {
+    if (written instanceof UserError) return undefined;
+    for (const { path, dir } of written.rings) {
       const other = orNothing(() => findInstalled({ path, dir }, root))?.rings.find((ring) => ring.dir === dir)?.source;
       // If the other has gone, this is the same config under a new name.
-      if (other !== undefined && !isSamePath(other, path) && existsSync(other)) throw sharedState(path, other, dir);
+      if (other === undefined || isSamePath(other, path) || !existsSync(other)) continue;
+      return { ...written, file, ...sharedState(path, other, dir) };
     }
     return undefined;
   }
@@ -93,10 +103,9 @@ function underSystemd(file: string, written: Written, root: string): Host | unde
   return { ...running, runner, warnings };
 }
 
-function sharedState(path: string, other: string, dir: string): UserError {
-  return new UserError(
-    `${path} and ${other} both keep their state in ${dir}, and the second is running; give one its own, such as dir = "state-2"`,
-  );
+function sharedState(path: string, other: string, dir: string): Pick<Host, 'warnings' | 'sharesState'> {
+  const sharesState = `${path} and ${other} both keep their state in ${dir}, and the second is running; if they are two rings, give one its own, such as dir = "state-2"`;
+  return { warnings: [sharesState], sharesState };
 }
 
 /** Comments and layout do not count. `sourceOf` gives what a running ring's files said, if that is known. */

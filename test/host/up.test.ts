@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { requestReload } from '../../src/host/request.ts';
 import { noteBeside, readNote } from '../../src/host/running.ts';
-import { alive, put, read, run, scratch, until } from '../support/harness.ts';
+import { readStatus } from '../../src/index.ts';
+import { alive, put, read, run, scratch, start, until } from '../support/harness.ts';
 import { joins, leaves, puppetRing } from '../support/puppet.ts';
 import { puppetHost, ringText, supervisorOf } from './support.ts';
 
@@ -161,17 +162,21 @@ test("an edit to a ring's own profile is a change, and a typo in it disables not
   expect((await host.command('reload')).stdout).toContain('restart lobby a/1 once it is empty');
 });
 
-test('a second config with the same state directory is refused while the first runs, but a copy is its own', async () => {
+test('a second config with the same state directory can use the running ring but not end it, and a copy is its own', async () => {
   const ring = puppetRing(1);
   put(join(ring.dir, 'other.toml'), ringText());
   const up = ring.up();
-  await ring.lobbies[0].idle();
-  for (const args of [['down', '1'], ['status'], ['up']]) {
-    expect(await ring.command(...args, '--config', 'other.toml')).toMatchObject({
-      code: 1,
-      stderr: expect.stringMatching(/other\.toml and \S+lobbyring\.toml both keep their state in/),
-    });
-  }
+  const pid = await ring.lobbies[0].idle();
+  const other = (...args) => ring.command(...args, '--config', 'other.toml');
+  const stderr = expect.stringMatching(/^[^\n]+other\.toml and \S+lobbyring\.toml both keep their state in[^\n]+\n$/);
+  for (const name of ['up', 'reload', 'quit']) expect(await other(name)).toMatchObject({ code: 1, stderr });
+  expect(await other('status')).toMatchObject({ code: 0, stdout: expect.stringContaining('idle'), stderr });
+  expect(readStatus(join(ring.dir, 'other.toml')).lobbies[0].pid).toBe(pid);
+  const server = start(['serve', '--port', '0', '--config', 'other.toml'], { cwd: ring.dir });
+  const [url] = await until(() => /http:\S+/.exec(server.stdout));
+  expect((await fetch(`${url}readyz`)).status).toBe(200);
+  expect(await other('down', '1')).toMatchObject({ code: 0, stderr });
+  await until(() => !alive(pid));
   const copy = scratch();
   for (const name of ['lobbyring.toml', '.lobbyring.toml.running', 'state/.running'])
     cpSync(join(ring.dir, name), join(copy, name));

@@ -2,13 +2,14 @@ import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { UserError } from '../../errors.ts';
 import type { Host } from '../../host/find.ts';
+import { findHost, withOwnState } from '../../host/find.ts';
 import { allLobbies } from '../../host/lobbies.ts';
 import { signalSupervisor, supervisorsOf } from '../../host/request.ts';
 import { identify, isRunning } from '../../process/family.ts';
 import { readLobbyStatus } from '../../status/read.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { plural } from '../../text/terminal.ts';
-import { openHost } from '../host.ts';
+import { warnedOf } from '../host.ts';
 import { configOption, examples } from '../options.ts';
 import { print } from '../print.ts';
 
@@ -18,7 +19,7 @@ export function configure(command: Command): void {
     .option('--wait', 'return only when it has ended, however long the players stay')
     .option('--force', 'stop the games now, with players on')
     .action(async (options: { config: string; wait?: true; force?: true }) => {
-      const host = openHost(options.config);
+      const host = warnedOf(withOwnState(findHost(options.config)));
       const note = await noteOf(host);
       const supervisors = note ? [note.supervisor] : supervisorsOf(host).map(identify);
       if (supervisors.length === 0) throw new UserError(`no supervisor is running ${host.file}`);

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { CONFIG_FILE, loadHost } from '../../config/host.ts';
 import { orNothing, UserError } from '../../errors.ts';
 import { checkHost, programFaults } from '../../host/check.ts';
-import { findHost, type Host } from '../../host/find.ts';
+import { findHost, type Host, withOwnState } from '../../host/find.ts';
 import { planReload } from '../../host/reload.ts';
 import { requestReload, supervisorsOf } from '../../host/request.ts';
 import { hostInNote, isSamePath, type RunningNote } from '../../host/running.ts';
@@ -16,7 +16,7 @@ export function configure(command: Command): void {
     .addOption(configOption())
     .option('-n, --dry-run', 'check the config and say what would change, and change nothing')
     .action(async ({ config, dryRun = false }: { config: string; dryRun?: boolean }) => {
-      const found = findHost(config);
+      const found = withOwnState(findHost(config));
       const host = found.runner ? found : (hostAround(found) ?? found);
       if (!host.runner) return checkOnly(host, dryRun);
       if (host.runner.kind === 'systemd') {

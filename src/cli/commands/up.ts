@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { type HostConfig, loadHost } from '../../config/host.ts';
 import { UserError } from '../../errors.ts';
 import { checkHost } from '../../host/check.ts';
-import { findHost } from '../../host/find.ts';
+import { findHost, withOwnState } from '../../host/find.ts';
 import { RELOAD_SIGNAL, supervisorsOf } from '../../host/request.ts';
 import { HostSupervisor } from '../../host/supervisor.ts';
 import { plural } from '../../text/terminal.ts';
@@ -36,7 +36,7 @@ export function configure(command: Command): void {
 }
 
 function notRunning(config: string): HostConfig {
-  const host = findHost(config);
+  const host = withOwnState(findHost(config));
   if (host.runner?.kind === 'up') {
     const { supervisor, ending } = host.runner.note;
     const advice = ending ? 'it ends once its players have left' : '"lobbyring reload" applies a change to it';

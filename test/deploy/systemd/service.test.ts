@@ -124,7 +124,7 @@ test('commands find an installed host from anywhere, go by its copies, and notic
     expect(seen.warnings).toEqual([expect.stringContaining(`${race} differs`)]);
   }
   put(join(dir, 'race/twin.toml'), ringText(9000));
-  expect(() => findHost(join(dir, 'race/twin.toml'), root)).toThrow('both keep their state in');
+  expect(findHost(join(dir, 'race/twin.toml'), root).sharesState).toContain('both keep their state in');
 });
 
 test("a server that a starter's script runs is looked for, like any other", () => {
