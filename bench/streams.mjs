@@ -96,7 +96,9 @@ async function main() {
     };
     const serve = async (config) => {
       const server = start('serve', '--port', '0', '--config', config);
-      return [server, Number(/:(\d+)\//.exec((await once(server.stdout, 'data'))[0])[1])];
+      const [said] = await Promise.race([once(server.stdout, 'data'), once(server, 'exit')]);
+      if (!Buffer.isBuffer(said)) throw new Error(`serve --config ${config} exited with ${said}`);
+      return [server, Number(/:(\d+)\//.exec(said)[1])];
     };
     const visit = async (port) => {
       const crowd = fork(fileURLToPath(import.meta.url), ['visitors', String(port)]);
