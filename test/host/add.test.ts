@@ -55,7 +55,7 @@ test.each([
   ['rings = [', 'b', 'not valid TOML'],
   ['game = "ddnet"\ncommand = ["x"]', 'b', 'is a single ring'],
 ])('with %j, adding %j is refused and changes nothing', async (text, name, message) => {
-  const dir = scratch({ 'lobbyring.toml': text });
+  const dir = join(scratch({ 'host/lobbyring.toml': text }), 'host');
   await expect(addRing(join(dir, 'lobbyring.toml'), 'ddnet', name)).rejects.toThrow(message);
   expect([read(dir, 'lobbyring.toml'), existsSync(join(dir, name))]).toEqual([text, false]);
 });
