@@ -127,6 +127,20 @@ test('the page shows trouble, says when the server has gone silent or away, and 
   expect(await alert.count()).toBe(0);
 });
 
+test('a chart whose library does not arrive says so, and the ring is still shown', async () => {
+  const ring = puppetRing(1);
+  ring.up();
+  await ring.lobbies[0].idle();
+  const page = await visit((await serving(ring.dir)).url);
+  await page.route('**/plot-*.js', (route) => route.abort());
+  await page.reload();
+  await page.getByText('This chart could not be loaded').first().waitFor();
+  await page.getByRole('heading', { name: 'Join Lobby 1' }).waitFor();
+  await page.unrouteAll();
+  await page.reload();
+  await page.locator('.chart svg').first().waitFor();
+});
+
 test('promtool accepts the metrics of a running ring', async () => {
   const ring = puppetRing(2, `name = 'a "quoted" \\ name {lobby}'`);
   ring.up();

@@ -17,10 +17,12 @@ export function Chart({ label, height, data, draw }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
   const [library, setLibrary] = useState<Plot>();
+  // A browser never asks twice for a module that it failed to get.
+  const [lost, setLost] = useState(false);
   // Drawing again would take away the tip that is being read.
   const [held, setHeld] = useState(false);
   useEffect(() => {
-    void import('@observablehq/plot').then(setLibrary);
+    void import('@observablehq/plot').then(setLibrary, () => setLost(true));
     const observer = new ResizeObserver(([entry]) => setWidth(Math.floor(entry?.contentRect.width ?? 0)));
     if (frame.current) observer.observe(frame.current);
     return () => observer.disconnect();
@@ -30,6 +32,7 @@ export function Chart({ label, height, data, draw }: Props) {
   useEffect(() => {
     if (library && width > 0) frame.current?.replaceChildren(library.plot({ width, height, ...draw(library, width) }));
   }, [library, width, drawn.current]);
+  if (lost) return <p class="loading">This chart could not be loaded. Reload the page to see it.</p>;
   return (
     <div
       class="chart"
