@@ -3,7 +3,11 @@ import { launch, scratch, until } from '../support/harness.ts';
 import { MINETEST_CLIENT } from '../wire/real-games.ts';
 import { starterLobby } from './starter.ts';
 
-test('a real client is counted, and "down" waits for it to leave', async () => {
+// A client that is asked to end does not always get its goodbye to the server, which then times it out.
+test.each([
+  ['SIGTERM', /CHAT (leaves game|times out).*Server: Shutting down/s],
+  ['SIGKILL', /CHAT times out.*Server: Shutting down/s],
+])('a real client is counted, and "down" waits until it is gone after %s', async (signal, ending) => {
   const lobby = await starterLobby('minetest', 21120);
   const supervisor = lobby.supervise();
   await lobby.idle();
@@ -14,7 +18,7 @@ test('a real client is counted, and "down" waits for it to leave', async () => {
   lobby.order('down');
   await until(() => lobby.waits().includes('down waits'));
   expect(lobby.stat('status').drift).toEqual([]);
-  client.child.kill('SIGTERM');
+  client.child.kill(signal);
   expect(await supervisor.exit).toBe(4);
-  expect(await lobby.log()).toMatch(/CHAT leaves game.*Server: Shutting down/s);
+  expect(await lobby.log()).toMatch(ending);
 });
