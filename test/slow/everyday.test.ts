@@ -6,12 +6,11 @@ import teeworlds from 'teeworlds';
 import { expect, onTestFinished, test } from 'vitest';
 import { joinDdnet } from '../support/ddnet.ts';
 import { alive, BIN, launch, put, ROOT, read, run, scratch, until } from '../support/harness.ts';
+import { joinMinetest } from '../support/minetest.ts';
 import { lobbyAt } from '../support/puppet.ts';
 import { REAL } from '../wire/real-games.ts';
 
 const SECTIONS = read(ROOT, 'docs/everyday.md').split(/^#+ /m).slice(1);
-const MINETEST =
-  'video_driver = null\nenable_shaders = false\nenable_sound = false\nfps_max = 5\nserverlist_url =\nupdate_information_url =\n';
 
 function blocksOf(heading) {
   const section = SECTIONS.find((text) => text.startsWith(`${heading}\n`));
@@ -41,12 +40,6 @@ async function everydayHost() {
   await Promise.all([race.idle(), arena.idle(), build.idle()]);
   const append = (file, text) => put(join(dir, file), `${read(dir, file)}\n${text}`);
   return { home, dir, begin, type, lobby, race, arena, build, append, quitAtEnd };
-}
-
-function joinMinetest(port, name, password) {
-  const home = scratch({ 'client.conf': MINETEST });
-  const args = `--config client.conf --go --address 127.0.0.1 --port ${port} --name ${name} --password ${password}`;
-  return launch('minetest', args.split(' '), { cwd: home, env: { HOME: home } });
 }
 
 test('who is on, kick, warn and restart, cancel, update, league night, import and move', async () => {
@@ -141,7 +134,7 @@ test('who is on, kick, warn and restart, cancel, update, league night, import an
 test('a Minetest world is backed up by a job once its player has left, damaged, and restored', async () => {
   const { type, build, append } = await everydayHost();
   const { port, pid } = build.stat('status');
-  const client = joinMinetest(port, 'Mason', 'first');
+  const client = joinMinetest(port, 'Mason', { password: 'first' });
   await build.players(1);
 
   // The page's job, at the next minute.
@@ -164,8 +157,8 @@ test('a Minetest world is backed up by a job once its player has left, damaged, 
   await build.idle();
 
   // The account is the one in the backup: it takes only its own password.
-  joinMinetest(port, 'Mason', 'other');
+  joinMinetest(port, 'Mason', { password: 'other' });
   await until(async () => /Mason .*wrong password/.test(await type('lobbyring logs build')));
-  joinMinetest(port, 'Mason', 'first');
+  joinMinetest(port, 'Mason', { password: 'first' });
   await build.players(1);
 }, 400_000);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { launch, scratch, until } from '../support/harness.ts';
-import { MINETEST_CLIENT } from '../wire/real-games.ts';
+import { until } from '../support/harness.ts';
+import { joinMinetest } from '../support/minetest.ts';
 import { starterLobby } from './starter.ts';
 
 // A client that is asked to end does not always get its goodbye to the server, which then times it out.
@@ -11,9 +11,7 @@ test.each([
   const lobby = await starterLobby('minetest', 21120);
   const supervisor = lobby.supervise();
   await lobby.idle();
-  const home = scratch({ 'client.conf': MINETEST_CLIENT });
-  const args = ['--config', 'client.conf', '--go', '--address', '127.0.0.1', '--port', '21120', '--name', 'CHAT'];
-  const client = launch('minetest', args, { cwd: home, env: { HOME: home } });
+  const client = joinMinetest(21120, 'CHAT');
   await lobby.players(1);
   lobby.order('down');
   await until(() => lobby.waits().includes('down waits'));

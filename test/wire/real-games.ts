@@ -2,6 +2,7 @@ import { gameEndpoint } from '../../src/wire/endpoint.ts';
 import { boundSockets } from '../../src/wire/sockets.ts';
 import { DDNET_COMMAND, joinDdnet } from '../support/ddnet.ts';
 import { launch, scratch, until } from '../support/harness.ts';
+import { joinMinetest } from '../support/minetest.ts';
 import { gameOf } from './support.ts';
 
 const set = (settings) => Object.entries(settings).flatMap(([name, value]) => ['+set', name, String(value)]);
@@ -13,15 +14,6 @@ const quakeAt = (host) =>
     ...NO_MASTERS,
     ...(host === '::1' ? { net_enabled: 2, net_ip6: host } : { net_enabled: 1, net_ip: host }),
   });
-
-export const MINETEST_CLIENT = `video_driver = null
-enable_shaders = false
-enable_sound = false
-fps_max = 5
-fps_max_unfocused = 5
-serverlist_url =
-update_information_url =
-`;
 
 function inScratch(program, args, files = {}) {
   const home = scratch(files);
@@ -76,8 +68,7 @@ export const REAL = {
       'server.conf': `bind_address = ${host}\nserver_announce = false\nipv6_server = false\nmg_name = singlenode\n`,
     }),
     client(port, host) {
-      const args = ['--config', 'client.conf', '--go', '--address', host, '--port', port, '--name', 'Wren'];
-      const { child } = inScratch('minetest', args, { 'client.conf': MINETEST_CLIENT });
+      const { child } = joinMinetest(port, 'Wren', { host });
       return () => child.kill('SIGTERM');
     },
     ready: /listening on/,
