@@ -25,8 +25,8 @@ const SMALL = ['gfx_fullscreen 0', 'gfx_screen_width 320', 'gfx_screen_height 24
 const NEXUIZ = 'darkplaces -nexuiz -basedir /usr/share/games/nexuiz -nosound -window +cl_maxfps 10 +r_render 0';
 
 /** On a busy machine, about one start in fifty of OpenTTD 13 resolves the address and then never dials it. */
-function openttd(port, name) {
-  const command = `openttd -c ./c.cfg -x -d net=5 -v null:ticks=100000000 -s null -m null -n 127.0.0.1:${port}`;
+function openttd(port, name, company = '') {
+  const command = `openttd -c ./c.cfg -x -d net=5 -v null:ticks=100000000 -s null -m null -n 127.0.0.1:${port}${company}`;
   const dial = async () => {
     const started = client(command.split(' '), { files: { 'c.cfg': `[network]\nclient_name = ${name}\n` } });
     await until(() => started.stderr.includes('Attempting to connect'), 15_000).catch((error) => {

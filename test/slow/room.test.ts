@@ -19,6 +19,9 @@ const VISITORS = 4;
 /** A game that has room is ready by then, on a loaded machine too. */
 const SERVED_WITHIN = 120_000;
 
+/** Any other OpenTTD client founds a company, and the sixteenth is turned away. */
+const SPECTATOR = '#255';
+
 /** These take 15 to 25 MB, and would all fit at once. */
 const SMALL = { memory: '60MB' };
 /** OpenTTD and Minetest grow a lot with their first player. Those with no `memory` go by their measured peaks. */
@@ -48,7 +51,7 @@ async function configure(host, name, port) {
   if (CLIENTS[name]) {
     expect((await run(['init', name], { cwd: dir })).code).toBe(0);
     write(parse(read(dir, 'lobbyring.toml')));
-    return async () => (await CLIENTS[name](port, 'Wren')).end;
+    return async () => (await CLIENTS[name](port, 'Wren', name === 'openttd' ? SPECTATOR : undefined)).end;
   }
   put(join(dir, 'game.toml'), HOG_PROFILE.replace('"1s"', '"20s"'));
   write({ game: './game.toml', command: HOG(15), workdir: '{dir}', listen: ['127.0.0.1:{port}'], query: false });
@@ -120,7 +123,7 @@ test('ten games keep to a budget, nobody is put out, and every dial gets a game'
     most.wait = Math.max(most.wait, Date.now() - began);
     // A client that has been turned away, or has given up, dials again as its player would.
     for (let tries = 0; !(hangUp && (await until(isIn, 20_000, 100).catch(() => false))); tries++) {
-      expect(tries, `dials at ${name}`).toBeLessThan(4);
+      expect(tries, `dials at ${name}:\n${read(host.dir, name, 'state/1/log/lobby.log')?.slice(-3000)}`).toBeLessThan(4);
       void hangUp?.();
       hangUp = await game.dial();
     }
