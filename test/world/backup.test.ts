@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import {
+  closeSync,
   mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -11,10 +13,12 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { markKilled } from '../../src/io/control/hold.ts';
+import { tryReadersLock } from '../../src/io/process/libc.ts';
+import { processTree } from '../../src/io/process/proc.ts';
 import { loadHost } from '../../src/setup/config/host.ts';
-import { kill, put, read, run, scratch, until } from '../support/harness.ts';
+import { alive, kill, put, read, run, scratch, until } from '../support/harness.ts';
 import { SAVING, worldRing } from './support.ts';
 
 const WHOLE = { 'world/a': '1\n', 'world/b': '1\n' };
@@ -50,6 +54,26 @@ test.each(['the command', 'the supervisor', 'both'])('saving is turned on again 
   if (whom !== 'the command') kill(up.pid);
   if (whom === 'both') await up.exit.then(() => ring.start('up'));
   await until(() => ring.saving() === 'on');
+});
+
+test('saving is turned on again at once when a backup is cancelled, even if its worker hangs', async () => {
+  const ring = worldRing({ profile: SAVING });
+  await ring.up();
+  const backup = ring.start('backup', '1');
+  const isWorker = (pid) => read(`/proc/${pid}/cmdline`)?.includes('world-worker');
+  // The copy waits for this lock, which is that of another backup.
+  const lock = openSync(join(ring.lobby.dir, 'stat'), 'r');
+  onTestFinished(() => closeSync(lock));
+  expect(tryReadersLock(lock)).toBe(true);
+  const worker = await until(() => [...processTree(backup.pid)].find(isWorker));
+  await until(() => read(ring.lobby.dir, 'log/lobby.log')?.includes('saved'));
+  kill(worker, 'SIGSTOP');
+  kill(backup.pid, 'SIGINT');
+  await until(() => ring.saving() === 'on');
+  expect(alive(worker)).toBe(true);
+  kill(worker, 'SIGCONT');
+  await backup.exit;
+  expect([alive(worker), await ring.listed()]).toEqual([false, []]);
 });
 
 test('without [save] it waits for the player, is a fault once overdue, and is taken when they leave', async () => {

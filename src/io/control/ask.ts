@@ -74,21 +74,27 @@ export interface Lease {
   release(): Promise<boolean>;
 }
 
-/** Has a lobby's game save, and keep its world still. Undefined if it has none. `onLost` is called if the supervisor dies. */
+/**
+ * Has a lobby's game save, and keep its world still until the release or the signal. Undefined if it has none.
+ * `onLost` is called if the supervisor dies.
+ */
 export async function leaseWorld(statdir: string, signal: AbortSignal, onLost: () => void): Promise<Lease | undefined> {
   // The supervisor has its own limit for the save.
   const { next, end, close } = open(statdir, { type: 'save' }, 0);
   signal.addEventListener('abort', close);
   const granted = await next().finally(() => signal.removeEventListener('abort', close));
+  if (!granted || signal.aborted) close();
   signal.throwIfAborted();
   if (granted === undefined) onLost();
   if (!granted) return undefined;
   const last = next().catch(() => undefined);
   void last.then((intact) => intact === undefined && onLost());
+  signal.addEventListener('abort', end);
   return {
     async release() {
+      signal.removeEventListener('abort', end);
       end();
-      return (await last.finally(close)) === true;
+      return (await last.finally(close)) === true && !signal.aborted;
     },
   };
 }

@@ -90,7 +90,7 @@ export async function withWorker<Service, Charge, T>(
       send({ method, args });
     });
   let backstop: NodeJS.Timeout | undefined;
-  // A game may be kept from saving until the worker has gone.
+  // A game may be kept stopped until the worker has gone.
   const abandon = (): void => {
     child.kill();
     backstop = setTimeout(() => child.kill('SIGKILL'), TIDIES_WITHIN);
