@@ -25,6 +25,18 @@ test('a backup leaves the game its room to save, and says so', async () => {
   expect((await ring.command('maintain', '1', '--no-backup', '--', 'true')).code).toBe(0);
 });
 
+test('a file system that gives no size, as some network ones do, takes backups and restores', async () => {
+  const dir = scratch();
+  smallDisk(dir, '1m', 'ramfs');
+  expect(statfsSync(dir).blocks).toBe(0);
+  for (const name of ['a', 'b']) put(join(dir, 'world', name), '1\n');
+  const ring = worldRing({ dir });
+  expect(await ring.command('backup')).toMatchObject({ code: 0, stderr: '' });
+  put(join(dir, 'world/a'), '2\n');
+  expect((await ring.command('restore', '--yes')).code).toBe(0);
+  expect(ring.onDisk()).toBe('1,1');
+});
+
 test("under sudo a backup and a restore are the owner's, even below a home that the owner cannot enter", async () => {
   const dir = join(
     scratch({ 'ring/world/a': '1\n', 'ring/world/b': '1\n', 'ring/state/1/spec/up': '', 'secret/key': 'x' }),

@@ -91,7 +91,7 @@ export class Installer {
     const { dir, settings, apart, java, reserve, privileged } = charge;
     const own = ownDirOf(dir);
     const needRoom = (bytes: number): void => {
-      const free = freeSpace(own);
+      const free = freeSpace(own) ?? Infinity;
       if (free - bytes > reserve) return;
       throw new UserError(
         `the disk of ${dir} has too little room: ${formatSize(free)} is free, ${bytes ? `${formatSize(bytes)} is needed, ` : ''}and ${formatSize(reserve)} must stay free for the games to save`,

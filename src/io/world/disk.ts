@@ -21,11 +21,6 @@ function placesOf(lobby: LobbyConfig): string[] {
   return [lobby.cwd];
 }
 
-export function freeSpace(place: string): number | null {
-  const facts = orNothing(() => statfsSync(nearest(place)));
-  return facts?.blocks ? facts.bavail * facts.bsize : null;
-}
-
 /** The fullest disk that a lobby's game saves to. Null if there is none, or none with a size. */
 export function diskOf(lobby: LobbyConfig): Disk | null {
   const world = lobby.world.length > 0 ? readKnownWorld(lobby.statdir) : undefined;

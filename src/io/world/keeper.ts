@@ -205,7 +205,7 @@ export class WorldKeeper {
   #work(world: Survey): Work {
     const reserve = Math.max(roomToSave(world), this.#charge.reserve);
     const checkRoom = (path: string): void => {
-      if (freeSpace(path) > reserve) return;
+      if ((freeSpace(path) ?? Infinity) > reserve) return;
       throw new UserError(
         `the disk of ${path} has too little room, as ${formatSize(reserve)} must stay free for the games to save`,
       );

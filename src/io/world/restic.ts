@@ -124,10 +124,10 @@ export class Repository implements Store {
     if (!snapshot?.tags.includes(WHOLE)) throw new UserError(`${this.#location} has no backup ${id}`);
     const size = backupOf(snapshot).size ?? 0;
     const end = await takeTurn(this.#location);
-    const before = freeSpace(into);
+    const before = freeSpace(into) ?? 0;
     await this.#run(['restore', '--verify', '--target', into, snapshot.id], undefined, () => {
       work.checkRoom(into);
-      work.progress('checking', before - freeSpace(into), size);
+      work.progress('checking', before - (freeSpace(into) ?? 0), size);
     }).finally(end);
     const parts = new Map<string, string>(tagged(snapshot, 'part').map((text) => JSON.parse(text)));
     return (name) => (parts.has(name) ? join(into, parts.get(name) ?? '') : undefined);

@@ -2,7 +2,7 @@ import { type BigIntStats, lstatSync, opendirSync, readlinkSync, realpathSync, s
 import { dirname, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
-import { isWithin } from '../../base/directories.ts';
+import { isWithin, nearest } from '../../base/directories.ts';
 import { orNothing, unlessMissing } from '../../base/errors.ts';
 import type { WorldSize } from '../../core/world/room.ts';
 import type { WorldPart } from '../../setup/config/world.ts';
@@ -76,10 +76,10 @@ export async function surveyWorld(world: readonly WorldPart[]): Promise<Survey> 
   return { ...found, parts, outside, print };
 }
 
-/** Bytes that this account can still write at a path, which need not exist yet. */
-export function freeSpace(path: string): number {
-  const found = unlessMissing(() => statfsSync(path));
-  return found ? found.bavail * found.bsize : freeSpace(dirname(path));
+/** Bytes that this account can still write at a path, which need not exist yet. Null if its file system does not say. */
+export function freeSpace(path: string): number | null {
+  const facts = orNothing(() => statfsSync(nearest(path)));
+  return facts?.blocks ? facts.bavail * facts.bsize : null;
 }
 
 /** Where a part really is, or would be: a link still says so when what it led to has gone. */
