@@ -123,7 +123,9 @@ test('ten games keep to a budget, nobody is put out, and every dial gets a game'
     most.wait = Math.max(most.wait, Date.now() - began);
     // A client that has been turned away, or has given up, dials again as its player would.
     for (let tries = 0; !(hangUp && (await until(isIn, 20_000, 100).catch(() => false))); tries++) {
-      expect(tries, `dials at ${name}:\n${read(host.dir, name, 'state/1/log/lobby.log')?.slice(-3000)}`).toBeLessThan(4);
+      expect(tries, `dials at ${name}:\n${read(host.dir, name, 'state/1/log/lobby.log')?.slice(-3000)}`).toBeLessThan(
+        4,
+      );
       void hangUp?.();
       hangUp = await game.dial();
     }

@@ -87,9 +87,11 @@ export class HeldPort {
     return this.#doorway === 'open' && this.#callers.at('waiting').length > 0;
   }
 
-  /** Resolves once those who wait have been handed over, or it is plain that this is not about to happen. */
-  settled(): Promise<unknown> {
-    return Promise.race([Promise.all(this.#callers.at('waiting').map(({ gone }) => gone)), sleep(HANDS_OVER_WITHIN)]);
+  /** Does some work once those who wait have been handed over, or it is plain that this is not about to happen. */
+  afterHandover(work: () => void): void {
+    const waiting = this.#callers.at('waiting').map(({ gone }) => gone);
+    if (waiting.length === 0) work();
+    else void Promise.race([Promise.all(waiting), sleep(HANDS_OVER_WITHIN)]).then(work);
   }
 
   /** A player is owed a game. */

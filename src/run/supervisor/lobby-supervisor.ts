@@ -253,9 +253,7 @@ export class LobbySupervisor implements Supervisor {
           break;
         case 'ask': {
           const { run } = this.#game;
-          if (this.#heldPort.dialled)
-            void this.#heldPort.settled().then(() => run === this.#game.run && run?.perform(effect, state));
-          else run?.perform(effect, state);
+          this.#heldPort.afterHandover(() => void (run === this.#game.run && run?.perform(effect, state)));
           break;
         }
         default:
@@ -323,14 +321,20 @@ export class LobbySupervisor implements Supervisor {
       this.#stopped(state.phase.cause, now);
       return;
     }
+    this.#publish(state, now);
+  }
+
+  #publish(state: LobbyState, now: number): void {
+    const game = this.#game;
     this.#publisher.publishFacts(state, game, now);
-    // Reading /proc takes tens of milliseconds, and a look follows the handover.
-    const hurries = this.#heldPort.handsOver;
-    if (measuresLater && !hurries) this.#memory.read(state, now);
     this.#alarm.set(
       earliest([nextDeadline(state, now), this.#tenancy.nextReading(state, now), game.recorder.tendVisits(now)], now),
     );
-    if (!hurries) game.locate(state);
+    // Reading /proc takes tens of milliseconds, and a look follows the handover.
+    if (!this.#heldPort.handsOver) {
+      this.#memory.read(state, now);
+      game.locate(state);
+    }
     this.#publisher.publishStatus(state, game, this.#memory.strays, now);
     game.regulate();
   }
