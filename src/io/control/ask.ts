@@ -79,6 +79,7 @@ export interface Lease {
  * `onLost` is called if the supervisor dies.
  */
 export async function leaseWorld(statdir: string, signal: AbortSignal, onLost: () => void): Promise<Lease | undefined> {
+  signal.throwIfAborted();
   // The supervisor has its own limit for the save.
   const { next, end, close } = open(statdir, { type: 'save' }, 0);
   signal.addEventListener('abort', close);

@@ -56,13 +56,15 @@ export function listenForRequests(
 function serve(socket: Socket, handle: Handler<SupervisorRequest>): void {
   const reply = (message: Envelope): void =>
     void (socket.writable && socket.end(`${JSON.stringify(message)}\n`, () => socket.destroy()));
-  const late = setTimeout(() => socket.destroy(), REQUEST_WITHIN).unref();
+  const hangUp = (): void => void socket.destroy();
+  const late = setTimeout(hangUp, REQUEST_WITHIN).unref();
   const line = new AbortController();
   socket.on('close', () => line.abort());
   const keepOpen = (): void => {
-    if (line.signal.aborted || socket.readableEnded) return void socket.destroy();
+    if (line.signal.aborted) return void socket.destroy();
     line.signal.addEventListener('abort', () => reply({ value: false }));
-    socket.on('end', () => line.signal.aborted || reply({ value: true })).write(`${JSON.stringify({ value: true })}\n`);
+    socket.off('end', hangUp).on('end', () => line.signal.aborted || reply({ value: true }));
+    socket.write(`${JSON.stringify({ value: true })}\n`);
   };
   let text = '';
   const read = (more: string): void => {
@@ -78,6 +80,8 @@ function serve(socket: Socket, handle: Handler<SupervisorRequest>): void {
           'the lobbyring that runs it is of another release, and does not know this request; upgrade the older one',
       });
     else {
+      // A save may wait long for its turn, and is not made for an asker who has gone.
+      if (request.type === 'save') socket.on('end', hangUp);
       handle(request, line).then(
         (value) => (request.type === 'save' && value === true ? keepOpen() : reply({ value })),
         (error: unknown) => reply({ refusal: describeError(error) }),
@@ -85,5 +89,5 @@ function serve(socket: Socket, handle: Handler<SupervisorRequest>): void {
     }
   };
   socket.unref().setEncoding('utf8').on('data', read);
-  socket.on('error', () => socket.destroy());
+  socket.on('error', hangUp);
 }

@@ -42,8 +42,7 @@ export function serve<Charge, Service>(
   for (const event of ['disconnect', 'SIGTERM'] as const) {
     process.on(event, () => {
       end(service);
-      // Node's own exit can wait for ever on its compiler's threads, and this process may hold a world's lock.
-      process.kill(process.pid, 'SIGKILL');
+      process.exit();
     });
   }
 }

@@ -2,7 +2,6 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { nearest } from '../../base/directories.ts';
 import { UserError } from '../../base/errors.ts';
-import { SECOND } from '../../base/text/duration.ts';
 import { roomToSave } from '../../core/world/room.ts';
 import { ownerOf } from '../../io/process/owner.ts';
 import type { Call, Reply } from '../../io/process/worker.ts';
@@ -10,8 +9,6 @@ import { readKnownWorld } from '../../io/world/known.ts';
 import { packagePath } from '../../package.ts';
 import type { MemberConfig } from '../../setup/config/lobby.ts';
 import type { Target } from './chore.ts';
-
-const TIDIES_WITHIN = 30 * SECOND;
 
 type Method<S, M extends keyof S> = Extract<S[M], (...args: never[]) => unknown>;
 
@@ -89,12 +86,7 @@ export async function withWorker<Service, Charge, T>(
       );
       send({ method, args });
     });
-  let backstop: NodeJS.Timeout | undefined;
-  // A game may be kept stopped until the worker has gone.
-  const abandon = (): void => {
-    child.kill();
-    backstop = setTimeout(() => child.kill('SIGKILL'), TIDIES_WITHIN);
-  };
+  const abandon = (): void => void child.kill();
   signal.addEventListener('abort', abandon);
   try {
     signal.throwIfAborted();
@@ -103,6 +95,5 @@ export async function withWorker<Service, Charge, T>(
     signal.removeEventListener('abort', abandon);
     child.kill();
     await gone;
-    clearTimeout(backstop);
   }
 }

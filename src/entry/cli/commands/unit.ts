@@ -28,14 +28,14 @@ export function configure(command: Command): void {
   verb('jobs', 'run the jobs, backups and updates that are due, until none is in progress').action(
     async (options: Options) => {
       const { runJobs } = await import('../../../run/chores/jobs.ts');
+      const { BackupSchedule } = await import('../../../run/chores/backup-schedule.ts');
+      const { UpdateSchedule, updatable } = await import('../../../run/chores/update-schedule.ts');
       const stop = new AbortController();
       process.on('SIGTERM', () => stop.abort());
-      const { BackupSchedule } = await import('../../../run/chores/backup-schedule.ts');
       const ring = loadRing(options.config);
       const say = (id: number, message: string): void => print(`lobby ${id}: ${message}`);
       const sayOf = (lobby: MemberConfig, text: string): void => say(lobby.ring.id, text);
       const backups = new BackupSchedule(ring.lobbies.filter(isBackedUp), ring.lobbies, sayOf);
-      const { UpdateSchedule, updatable } = await import('../../../run/chores/update-schedule.ts');
       const updates = new UpdateSchedule(updatable(ring.lobbies), ring.lobbies, sayOf);
       const close = (): void => {
         backups.close();
