@@ -5,6 +5,7 @@ import type { LobbyStatus } from './types.ts';
 
 /** A player who is only counted has no name. A time that no supervisor saw is null. */
 export interface Stay {
+  lobby: MemberConfig;
   name: string | null;
   joined: number | null;
   left: number | null;
@@ -29,18 +30,19 @@ export function staysIn(
     const near = [...open].filter((visit) => Math.abs(visit.joined - joined) < SECOND);
     const visit = near.find(({ name }) => name === visitor.name) ?? near[0];
     if (visit) open.delete(visit);
-    else unkept.push({ name: visitor.name, joined, left: null, on: true, noted: joined });
+    else unkept.push({ lobby, name: visitor.name, joined, left: null, on: true, noted: joined });
   }
   for (let count = who.length; count < players; count++) {
     const visit = [...open].findLast(({ name }) => name === null);
     if (visit) open.delete(visit);
-    else unkept.push({ name: null, joined: null, left: null, on: true, noted: now });
+    else unkept.push({ lobby, name: null, joined: null, left: null, on: true, noted: now });
   }
   return visits
     .filter((visit) => !open.has(visit) || visit.joined >= (since ?? 0))
     .map((visit): Stay => {
       const { name, joined, left, unseen } = visit;
       return {
+        lobby,
         name,
         joined: unseen?.includes('joined') ? null : joined,
         left: unseen?.includes('left') ? null : left,

@@ -6,7 +6,7 @@ const MOST_VISITS = 500;
 
 export interface VisitsPage {
   /** Newest first. */
-  visits: (Stay & { lobby: number })[];
+  visits: (Omit<Stay, 'lobby'> & { lobby: number })[];
   total: number;
   /** False if `keepvisits` is 0. */
   kept: boolean;
