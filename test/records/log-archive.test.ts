@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { constants, deflateRawSync, gzipSync, inflateRawSync } from 'node:zlib';
 import { expect, test } from 'vitest';
@@ -59,6 +59,22 @@ test('runs in one second keep separate files, a crashed one too, and a reader fo
     archive[run === 2 ? 'release' : 'finish']();
   }
   expect([filesIn(dir, '.log.gz').length, filesIn(dir, '.lock')]).toEqual([11, []]);
+});
+
+test('a log that a power cut has damaged is read as far as it goes, and so is the next', () => {
+  const dir = scratch();
+  const first = open(dir);
+  write(first, 'before\n');
+  const { end } = first.mark;
+  write(first, 'never reached the disk\n');
+  first.release();
+  const path = join(dir, `${NAME}.lock`);
+  writeFileSync(path, readFileSync(path).fill(0, end));
+  const second = open(dir, 1000);
+  write(second, 'after\n');
+  const reader = new LogReader(dir, 1);
+  expect([reader.read(), reader.read()]).toEqual(['before\nafter\n', '']);
+  second.finish();
 });
 
 test('logs rotate and are capped, oldest first, and no record is touched', () => {

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { constants, inflateRawSync } from 'node:zlib';
-import { unlessMissing } from '../../base/errors.ts';
+import { orNothing, unlessMissing } from '../../base/errors.ts';
 import { GZIP_HEADER_SIZE, GZIP_TRAILER_SIZE } from './growing-gzip.ts';
 import { type LogFile, listLogs } from './log-files.ts';
 
@@ -63,18 +63,34 @@ export class LogReader {
       this.#window = Buffer.concat([this.#window, text.subarray(-WINDOW)]).subarray(-WINDOW);
       return text.toString();
     } catch {
-      // An adoption has rewritten the end of the file. Lines from here on can still be read.
-      this.#resynchronise(fd);
-      return '';
+      // An adoption has rewritten the end of the file, or a power cut has damaged it. Later lines can still be read.
+      const isUnread = this.#offset === GZIP_HEADER_SIZE;
+      const text = this.#resynchronise(fd);
+      return isUnread ? text.toString('utf8', 0, text.lastIndexOf('\n') + 1) : '';
     } finally {
       closeSync(fd);
     }
   }
 
-  #resynchronise(fd: number): void {
+  /** Moves to the end of the file, and gives all of its text that can be read. */
+  #resynchronise(fd: number): Buffer {
     const bytes = Buffer.alloc(Math.max(0, fstatSync(fd).size - GZIP_TRAILER_SIZE - GZIP_HEADER_SIZE));
     readSync(fd, bytes, 0, bytes.length, GZIP_HEADER_SIZE);
-    this.#window = Buffer.from(inflateRawSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH }).subarray(-WINDOW));
+    const text = readablePart(bytes);
+    this.#window = Buffer.from(text.subarray(-WINDOW));
     this.#offset = GZIP_HEADER_SIZE + bytes.length;
+    return text;
   }
+}
+
+/** The text up to any damage. zlib gives nothing once it meets some, so the place is found by halving. */
+function readablePart(bytes: Buffer): Buffer {
+  let text: Buffer = Buffer.alloc(0);
+  let [good, bad] = [0, bytes.length + 1];
+  for (let end = bytes.length; end > good; end = Math.floor((good + bad) / 2)) {
+    const part = orNothing(() => inflateRawSync(bytes.subarray(0, end), { finishFlush: constants.Z_SYNC_FLUSH }));
+    if (part) [text, good] = [part, end];
+    else bad = end;
+  }
+  return text;
 }
