@@ -9,6 +9,7 @@ import {
   rmSync,
   statSync,
   writeFileSync,
+  writeSync,
 } from 'node:fs';
 import * as v from 'valibot';
 import { describeError, errorCode, orNothing, UserError, unlessMissing } from './errors.ts';
@@ -54,6 +55,11 @@ export function readStored<S extends v.GenericSchema>(
 ): v.InferOutput<S> | undefined {
   const { success, output } = v.safeParse(schema, readJsonFile(path, limit));
   return success ? output : undefined;
+}
+
+/** Writes all of the bytes, or throws: after a short write, the next one fails with the reason. */
+export function writeAt(fd: number, bytes: Buffer, position: number): void {
+  for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, position + done);
 }
 
 export interface Writing {

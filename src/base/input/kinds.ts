@@ -62,7 +62,7 @@ export function structured<T>(schema: Kind<T>['schema']): Kind<T> {
   return textual('', parse, schema);
 }
 
-export const SEATS = { ...count(1), schema: wholeNumber(1, MOST) };
+export const SEATS = count(1);
 export const TEXT: Kind<string> = textual('text', String, v.string());
 export const TEMPLATE: Kind<string> = textual('text', String, template);
 export const COMMAND: Kind<string[]> = textual('program,arg...', parseList, command);

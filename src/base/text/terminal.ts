@@ -1,10 +1,11 @@
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu;
 
+/** One UTF-16 unit as JSON and a pattern spell it: `\u001b`. */
+export const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 /** Text that cannot move a cursor, colour a terminal or reverse what follows it. Tabs stay only if asked for. */
 export function printable(text: string, keepTabs = false): string {
-  return text.replace(UNSAFE, (character) =>
-    keepTabs && character === '\t' ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text.replace(UNSAFE, (character) => (keepTabs && character === '\t' ? character : unicodeEscape(character)));
 }
 
 /** JSON that is safe on a terminal, and reads back the same. */

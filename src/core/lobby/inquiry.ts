@@ -22,8 +22,8 @@ export function owesAnswer({ inquiry }: Run): boolean {
 }
 
 /** A game that does answer has missed one question. The packet may be lost, or we may have been too busy to read it. */
-export function deservesRetry({ inquiry }: Run): boolean {
-  return inquiry.answered && inquiry.misses > 0 && inquiry.misses < TWICE;
+export function deservesRetry(run: Run): boolean {
+  return owesAnswer(run) && run.inquiry.misses < TWICE;
 }
 
 /** It has answered before, and has since been silent to questions and in its log. */

@@ -172,8 +172,7 @@ export type StepEvent =
   | { type: 'rules'; rules: Partial<Rules> }
   /** Null is a question that is known to get no answer. */
   | { type: 'reply'; askedAt: number; reply: Reply | null }
-  /** A player has dialled a frozen game. */
-  /** One that is `unsure` may be only a ping. */
+  /** A player has dialled a frozen game. One that is `unsure` may be only a ping. */
   | { type: 'knock'; unsure?: boolean }
   /** An operator wants a word with a frozen game. */
   | { type: 'needed' }

@@ -1,7 +1,6 @@
 import { HOUR, MINUTE, SECOND } from '../../base/text/duration.ts';
 import type { Cause } from '../lobby/causes.ts';
-import type { HoldReason } from '../lobby/controls.ts';
-import { isSetSince } from '../lobby/controls.ts';
+import { type HoldReason, isSetSince } from '../lobby/controls.ts';
 import type { Crash, Drift } from '../lobby/report.ts';
 import { type LobbyState, runOf } from '../lobby/state.ts';
 

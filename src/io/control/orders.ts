@@ -7,8 +7,7 @@ import { draftFile, readJsonFile, readSmallFile, replaceFile } from '../../base/
 import { quote } from '../../base/text/terminal.ts';
 import { parseTime } from '../../base/text/time.ts';
 import { CONTROL_NAMES, type ControlName, type Order, type Place } from '../../core/lobby/controls.ts';
-import type { Edit, Terms, WrittenOrder } from '../../core/lobby/precedence.ts';
-import { ordersInForce } from '../../core/lobby/precedence.ts';
+import { type Edit, ordersInForce, type Terms, type WrittenOrder } from '../../core/lobby/precedence.ts';
 import { FLAG_FILES } from './flag-directory.ts';
 import { HOLD_FILE, KILLED_FILE } from './hold.ts';
 

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync } from 'node:fs';
 import { constants, crc32, deflateRawSync } from 'node:zlib';
-import { writeAt } from './journal.ts';
+import { writeAt } from '../../base/files.ts';
 
 const HEADER = Buffer.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3);
 export const GZIP_HEADER_SIZE = HEADER.length;

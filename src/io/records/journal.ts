@@ -1,6 +1,6 @@
 import { closeSync, openSync, readFileSync, readSync, rmSync, writeSync } from 'node:fs';
 import { describeError, unlessMissing } from '../../base/errors.ts';
-import { replaceFile } from '../../base/files.ts';
+import { replaceFile, writeAt } from '../../base/files.ts';
 import { followed } from '../../base/places.ts';
 import type { Stream } from '../../setup/games/game.ts';
 import { splice } from '../process/libc.ts';
@@ -122,11 +122,6 @@ function header(kind: Frame['kind'], time: number, length: number): Buffer {
 
 function encode(kind: Frame['kind'], time: number, body: Buffer): Buffer {
   return Buffer.concat([header(kind, time, body.length), body]);
-}
-
-/** A short write is followed by one that says why. */
-export function writeAt(fd: number, bytes: Buffer, position: number): void {
-  for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, position + done);
 }
 
 /** The frames up to the first that is torn or garbled. Of the game's output, even a torn frame's bytes are kept. */

@@ -2,9 +2,9 @@ import { closeSync, constants, existsSync, fstatSync, ftruncateSync, openSync, r
 import { join } from 'node:path';
 import { makeDirectory } from '../../base/directories.ts';
 import { describeError } from '../../base/errors.ts';
+import { writeAt } from '../../base/files.ts';
 import { writeAttribute } from './attribute.ts';
 import { GrowingGzip, type GzipMark } from './growing-gzip.ts';
-import { writeAt } from './journal.ts';
 import { capLogs, finishLog, listLogs, nextLogName } from './log-files.ts';
 
 const PLAIN_LOG = 'lobby.log';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 export const CROWDED = 2000;
 export const REPLACED_FILE = '.replaced';
 
-/** Tells it. */
+/** Tells the index that a record has been replaced, where it would not notice by itself. */
 export function noteReplacement(dir: string): void {
   if (readdirSync(dir).length > CROWDED) writeFileSync(join(dir, REPLACED_FILE), `${Date.now()}\n`);
 }

@@ -15,14 +15,12 @@ import { isThere, isWithin, makeDirectory, syncDirectory } from '../../base/dire
 import { describeError, orNothing, UserError, unlessMissing } from '../../base/errors.ts';
 import { readStored } from '../../base/files.ts';
 import { formatSize } from '../../base/text/size.ts';
-import type { Present } from '../../core/world/versions.ts';
-import { lastOfSeries } from '../../core/world/versions.ts';
+import { lastOfSeries, type Present } from '../../core/world/versions.ts';
 import { isSteam, type SourceSettings } from '../../setup/config/source.ts';
 import type { Meter } from '../process/worker.ts';
 import { freeSpace } from '../world/survey.ts';
 import { flush } from '../world/swap.ts';
-import type { Plan } from './change.ts';
-import { filesIn, goBack, goForward, LARGEST_LIST, readPlan, relativePath, writePlan } from './change.ts';
+import { filesIn, goBack, goForward, LARGEST_LIST, type Plan, readPlan, relativePath, writePlan } from './change.ts';
 import { sourceFor } from './makers/index.ts';
 import { javaFault, missingLibraries } from './needs.ts';
 import { ownDirOf } from './note.ts';

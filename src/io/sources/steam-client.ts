@@ -10,8 +10,9 @@ export const clientIn = (dir: string, bits: number): string => join(dir, `sdk${b
 
 /** A Steam server looks for this library in its home, which changes with the account that runs it. */
 export function linkSteamClient(workdir: string, home: string | undefined): void {
-  for (const bits of home ? CLIENTS : []) {
-    const [ours, link] = [clientIn(ownDirOf(workdir), bits), clientIn(join(home ?? '', '.steam'), bits)];
+  if (!home) return;
+  for (const bits of CLIENTS) {
+    const [ours, link] = [clientIn(ownDirOf(workdir), bits), clientIn(join(home, '.steam'), bits)];
     if (existsSync(link) || !existsSync(ours)) continue;
     orNothing(() => {
       makeDirectory(dirname(link));

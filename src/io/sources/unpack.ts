@@ -17,7 +17,9 @@ import type { Offer, Site } from './source.ts';
 
 const LARGEST = 8 * GB;
 const MOST_FILES = 200_000;
+/** The room on the disk is looked at after each so many bytes. */
 const STRIDE = 4 * MB;
+const LARGEST_TEXT = 4 * MB;
 const [TYPE, LINK] = [0o170000, 0o120000];
 
 const damaged = (why: string): UserError => new UserError(`the download is a damaged archive: ${why}`);
@@ -55,7 +57,7 @@ export async function readJar(path: string, wanted?: string): Promise<{ names: s
   const found: { names: string[]; text?: string } = { names: [] };
   await eachInZip(path, async ({ fileName, uncompressedSize }, open) => {
     found.names.push(fileName);
-    if (fileName === wanted && uncompressedSize < STRIDE) found.text = await text(open());
+    if (fileName === wanted && uncompressedSize < LARGEST_TEXT) found.text = await text(open());
   });
   return found;
 }
@@ -112,7 +114,10 @@ export async function fetchTarXz(site: Site, offer: Offer): Promise<string> {
     for await (const chunk of chunks) {
       done += chunk.length;
       if (done > LARGEST) throw tooLarge();
-      if (done - checked > STRIDE) [checked] = [done, site.needRoom(0)];
+      if (done - checked > STRIDE) {
+        site.needRoom(0);
+        checked = done;
+      }
       site.progress('unpacking', input.bytesRead, size);
       yield chunk;
     }

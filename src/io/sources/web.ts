@@ -84,7 +84,10 @@ export class Web {
           if (total && done > total) throw new UserError(`it is longer than the ${total} bytes that its maker lists`);
           hash?.update(chunk);
           locally(() => writeFileSync(fd, chunk));
-          if (done - checked > STRIDE) [checked] = [done, locally(() => this.#needRoom(0))];
+          if (done - checked > STRIDE) {
+            locally(() => this.#needRoom(0));
+            checked = done;
+          }
           this.#progress('downloading', done, total);
         }
       } finally {

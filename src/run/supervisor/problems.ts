@@ -1,8 +1,8 @@
 import { closeSync, constants, ftruncateSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeError } from '../../base/errors.ts';
+import { writeAt } from '../../base/files.ts';
 import { PROBLEMS_FILE } from '../../io/control/problems.ts';
-import { writeAt } from '../../io/records/journal.ts';
 
 const RESERVED = 4096;
 /** Nothing announces that a disk has room again, or that a port is free, so these are tried again after a while. */

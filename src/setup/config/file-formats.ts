@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
 import { concerning, UserError } from '../../base/errors.ts';
 import { fill, isPlaceholder, PLACEHOLDER, type Placeholders } from '../../base/input/placeholders.ts';
+import { unicodeEscape } from '../../base/text/terminal.ts';
 import type { Game } from '../games/game.ts';
 import { QUOTE } from '../games/say.ts';
 
@@ -42,11 +43,10 @@ export function without(value: string, forbidden: RegExp, where: string): string
 const NOTHING = /(?!)/g;
 const DOUBLE = String.raw`"(?:[^"\\\n]|\\.)*"`;
 const anyOf = (...sources: string[]): RegExp => new RegExp(sources.join('|'), 'gm');
-const hex = (character: string): string => character.charCodeAt(0).toString(16).padStart(4, '0');
 
 /** The inside of a string of JSON, TOML or YAML. */
 const backslashed = (value: string): string =>
-  value.replace(/["\\]/g, '\\$&').replace(/[\p{Cc}\u2028\u2029]/gu, (character) => `\\u${hex(character)}`);
+  value.replace(/["\\]/g, '\\$&').replace(/[\p{Cc}\u2028\u2029]/gu, unicodeEscape);
 
 const properties: FileFormat = {
   spans: NOTHING,
@@ -54,7 +54,7 @@ const properties: FileFormat = {
     value
       .replace(/\\/g, '\\\\')
       .replace(/[=:]/.test(before) ? /^ /g : /[ =:#!]/g, '\\$&')
-      .replace(/\p{Cc}/gu, (character) => `\\u${hex(character)}`),
+      .replace(/\p{Cc}/gu, unicodeEscape),
 };
 
 const json: FileFormat = {

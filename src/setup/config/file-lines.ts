@@ -13,7 +13,6 @@ interface Setting {
   /** It is written with `=`. */
   assigns: boolean;
   start: number;
-  nameAt: number;
   valueAt: number;
   end: number;
   /** The end of its last line, before the line break. */
@@ -137,7 +136,7 @@ function layoutOf(text: string, spaced: boolean): Layout {
       const followed = /[^ \t;]/.test(rest);
       const adds = ADDS.test(name) && (!equals || /^\W/.test(name));
       const setting: Setting = {
-        ...{ section, name, assigns: equals !== undefined, start: at, nameAt: at + verb.length, valueAt, end, lineEnd },
+        ...{ section, name, assigns: equals !== undefined, start: at, valueAt, end, lineEnd },
         key: section + name.replaceAll('"', '').toLowerCase() + (adds ? ` ${text.slice(valueAt, end)}` : ''),
         doubt: at < unsure.until ? unsure.why : undefined,
         loose: followed && !sure,
@@ -159,7 +158,7 @@ function layoutOf(text: string, spaced: boolean): Layout {
   return layout;
 }
 
-export const linesOf = (text: string): { key: string }[] => layoutOf(text, false).settings;
+export const keysIn = (text: string): string[] => layoutOf(text, false).settings.map(({ key }) => key);
 
 export interface Edit {
   from: number;

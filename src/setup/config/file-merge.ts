@@ -8,8 +8,6 @@ import { quote } from '../../base/text/terminal.ts';
 import { extensionOf } from './file-formats.ts';
 import { type Edit, edited, lineBreakOf, mergeLines } from './file-lines.ts';
 
-export { linesOf, mergeLines } from './file-lines.ts';
-
 /** As a template's first line, asks for a merge. */
 export const MERGE = '# lobbyring: merge\n';
 
@@ -26,14 +24,6 @@ export function withPlainMark(template: string): string {
   if (near === undefined) return template;
   throw new UserError(`its template begins ${quote(near)}; write "${MERGE.trim()}" to merge, or remove that line`);
 }
-
-const JSON_STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"?`;
-
-/** JSON as games and panels take it, with comments and trailing commas, made strict. */
-export const strictJson = (text: string): string =>
-  text
-    .replace(new RegExp(String.raw`(${JSON_STRING})|//.*|/\*[^]*?(?:\*/|$)`, 'g'), '$1')
-    .replace(new RegExp(String.raw`(${JSON_STRING})|,(?=\s*[\]}])`, 'g'), '$1');
 
 export const isTable = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);

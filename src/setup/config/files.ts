@@ -72,16 +72,16 @@ function pathOf(target: string, workdir: string, values: Placeholders): string {
       "cannot be part of a file's name, as it is empty or holds a slash, a control character or only dots",
     );
   });
-  return followed(resolve(workdir, path));
+  return landingOf(resolve(workdir, path));
 }
 
 /** Where a write to `path` would land, though nothing may be there yet. A link that cannot be followed fails later. */
-function followed(path: string): string {
+function landingOf(path: string): string {
   const real = orNothing(() => unlessMissing(() => realpathSync.native(path)) ?? '') ?? path;
   if (real !== '') return real;
-  const dir = followed(dirname(path));
+  const dir = landingOf(dirname(path));
   const link = orNothing(() => readlinkSync(path));
-  return link === undefined ? join(dir, basename(path)) : followed(resolve(dir, link));
+  return link === undefined ? join(dir, basename(path)) : landingOf(resolve(dir, link));
 }
 
 /** The files that a lobby's `files` really write. */

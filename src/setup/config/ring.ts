@@ -5,11 +5,9 @@ import { concerning, UserError } from '../../base/errors.ts';
 import { SIZE } from '../../base/input/kinds.ts';
 import { fill } from '../../base/input/placeholders.ts';
 import { check, duration, readToml, table, wholeNumber } from '../../base/input/toml.ts';
-import type { Game } from '../games/game.ts';
-import { dialledBy } from '../games/game.ts';
+import { dialledBy, type Game } from '../games/game.ts';
 import { gameFromProfile, isProfilePath, loadGame } from '../games/load.ts';
-import type { BackupSettings } from './backup.ts';
-import { backupSettings } from './backup.ts';
+import { type BackupSettings, backupSettings } from './backup.ts';
 import { checkFiles, type Files, loadFiles } from './files.ts';
 import { parseListen, parseWakePort } from './listen.ts';
 import { type MemberConfig, placeholdersOf, withPlaceholders } from './lobby.ts';
@@ -152,7 +150,7 @@ export function ringFrom(source: RingSource): RingConfig {
   }
 }
 
-/** Known without the time zones, which are slow to load. */
+/** Read from the unchecked table, since checking it loads the time zones, which is slow. */
 export const hasJobs = ({ sections }: RingConfig): boolean => 'job' in Object(sections.schedule);
 
 /** The `[lobby.N]` tables of a config that has been checked. */

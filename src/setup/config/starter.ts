@@ -96,10 +96,6 @@ export function starterConfig(
   { port = game.init.port, name, program, hasCompiler = true }: StarterOptions = {},
 ): string {
   const shown = name !== undefined && game.init.lobbies === 1 ? name : `${name ?? 'Lobby'} {lobby}`;
-  return configText(game, reference, port, shown, program, restOf(game, hasCompiler));
-}
-
-function configText(game: Game, reference: string, port: number, name: string, program?: string, rest?: Rest): string {
   const { notes, files } = game.init;
   return paragraphsOf([
     [`# ${game.title}, run by lobbyring. ${EVIDENCE[game.evidence]}`, `game = ${text(reference)}`],
@@ -108,9 +104,9 @@ function configText(game: Game, reference: string, port: number, name: string, p
       '# What starts the server, one argument an item. {name}, {port}, {capacity}, {lobby}, {password} and {dir} are filled in.',
       ...commandLines(game, program),
     ],
-    aligned(ringRows(game, port, name)),
+    aligned(ringRows(game, port, shown)),
     game.init.source ? aligned(sourceRows(game.init.source)) : [],
-    wakeLines(game, port, rest),
+    wakeLines(game, port, restOf(game, hasCompiler)),
     // Dotted keys, since a [files] table would take in any key that is added below it.
     Object.entries(files).flatMap(([target, template]) => [
       '# Written into the workdir before each start.',
@@ -213,7 +209,7 @@ const comments = (lines: readonly string[]): string[] =>
   lines.flatMap((line) => line.split(/\r?\n/)).map((line) => `# ${line}`);
 
 const aligned = (rows: readonly Row[]): string[] =>
-  rows.map(([setting, comment]) => (comment ? `${setting.padEnd(31)} # ${comment}` : setting));
+  rows.map(([setting, comment]) => `${setting.padEnd(31)} # ${comment}`);
 
 const block = (value: string): string => (/'''|(?![\n\t])\p{Cc}/u.test(value) ? text(value) : `'''\n${value}'''`);
 

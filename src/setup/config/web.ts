@@ -27,7 +27,7 @@ export function parsePort(text: string): number {
 }
 
 function parseUrl(text: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const url = URL.parse(text);
   if (url?.protocol === 'https:') return `${url.origin}${url.pathname.replace(/\/?$/, '/')}`;
   throw new UserError(`${quote(text)} is not an HTTPS address; write it like "https://games.example.org"`);
 }

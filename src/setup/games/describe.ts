@@ -1,4 +1,4 @@
-import { printable } from '../../base/text/terminal.ts';
+import { printable, unicodeEscape } from '../../base/text/terminal.ts';
 import { formatTime } from '../../base/text/time.ts';
 import type { GameEvent } from '../../core/facts/game-events.ts';
 
@@ -35,9 +35,6 @@ export function describeEvent(event: GameEvent): string {
 /** A log line for someone who must write its pattern: what cannot be seen is shown as a pattern would spell it. */
 export function spellOut(line: string): string {
   return printable(line).replace(/(?! )[\p{Cf}\p{Zs}]/gu, (character) =>
-    character
-      .split('')
-      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-      .join(''),
+    character.split('').map(unicodeEscape).join(''),
   );
 }

@@ -3,7 +3,8 @@ import { posix } from 'node:path';
 import { orNothing } from '../../base/errors.ts';
 import { quote } from '../../base/text/terminal.ts';
 import { extensionOf } from '../config/file-formats.ts';
-import { canMerge, isTable, linesOf, MERGE, mergeLines } from '../config/file-merge.ts';
+import { keysIn, mergeLines } from '../config/file-lines.ts';
+import { canMerge, isTable, MERGE } from '../config/file-merge.ts';
 import type { AmpSource, Stage } from './amp-source.ts';
 import type { AmpValues } from './amp-values.ts';
 import { type FileSetting, fitsJson, jsonSettings, lineSettings } from './settings-file.ts';
@@ -100,9 +101,8 @@ function makerOf(file: ConfigFile, target: string, seed: string | undefined) {
   }
   const spell = (key: string, value: string): string =>
     (file.ConfigFormat || '{0}={1}').replace(/\{([01])\}/g, (_, which) => (which === '0' ? key : value));
-  const keys = new Set(linesOf(seed ?? '').flatMap(({ key }) => key ?? []));
-  const seeded = (each: Entry): boolean =>
-    linesOf(lineSettings(target, [each], spell)).some(({ key }) => key && keys.has(key));
+  const keys = new Set(keysIn(seed ?? ''));
+  const seeded = (each: Entry): boolean => keysIn(lineSettings(target, [each], spell)).some((key) => keys.has(key));
   const text = (all: Entry[]): string => {
     const own = lineSettings(target, all, spell);
     // A game may misread an INI file that lacks the rest, such as its version. What the seed leaves blank is the game's to fill.

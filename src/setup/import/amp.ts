@@ -6,7 +6,6 @@ import { ampFiles, shippedFile } from './amp-files.ts';
 import { type AmpSource, readAmpSource, type Stage } from './amp-source.ts';
 import { AmpValues } from './amp-values.ts';
 import { playerRules, readyRules, unlessUnusable } from './patterns.ts';
-import type { SteamApp } from './template.ts';
 import {
   ANY_MARK,
   GRACE,
@@ -18,6 +17,7 @@ import {
   MARK,
   oneLine,
   portIn,
+  type SteamApp,
   steamInstall,
   type Template,
   updateStep,

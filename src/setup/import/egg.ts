@@ -9,7 +9,6 @@ import { readyAtText, readyRules, unlessUnusable } from './patterns.ts';
 import { fitsJson, jsonSettings, lineSettings } from './settings-file.ts';
 import { fromEnvironment, plainWords } from './shell.ts';
 import { parseJson } from './source.ts';
-import type { SteamApp } from './template.ts';
 import {
   cleaned,
   GRACE,
@@ -24,6 +23,7 @@ import {
   otherPort,
   portIn,
   type Role,
+  type SteamApp,
   scalar,
   type Template,
   updateStep,

@@ -1,5 +1,6 @@
 // A panel's regular expressions, as a profile's rules. Each function throws a UserError that says why it cannot.
 import { orNothing, UserError } from '../../base/errors.ts';
+import { unicodeEscape } from '../../base/text/terminal.ts';
 import type { ImportedRule } from './template.ts';
 
 const LONGEST = 1000;
@@ -72,7 +73,7 @@ function translate(source: string): string[] {
     const optional = /^[?*]$/.test(all[at + 1] ?? '');
     if (piece === '\\n' && !optional) throw new UserError('it spans several lines');
     // A mark of direction cannot be seen, and a game prints it in some versions only.
-    if (/^[\u200e\u200f]$/.test(piece)) return `\\u${piece.charCodeAt(0).toString(16)}${optional ? '' : '?'}`;
+    if (/^[\u200e\u200f]$/.test(piece)) return unicodeEscape(piece) + (optional ? '' : '?');
     return SPELLINGS[piece] ?? piece;
   });
   return branches(pieces.join('')).map((branch) => {

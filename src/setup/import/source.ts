@@ -4,12 +4,19 @@ import { concerning, describeError, orNothing, UserError } from '../../base/erro
 import { readTextFile } from '../../base/files.ts';
 import { MB } from '../../base/text/size.ts';
 import { quote } from '../../base/text/terminal.ts';
-import { strictJson } from '../config/file-merge.ts';
 
 /** Eggs carry a picture. */
 const LARGEST = 4 * MB;
 
 export const readText = (path: string): string => readTextFile(path, LARGEST);
+
+const JSON_STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"?`;
+
+/** JSON as games and panels take it, with comments and trailing commas, made strict. */
+const strictJson = (text: string): string =>
+  text
+    .replace(new RegExp(String.raw`(${JSON_STRING})|//.*|/\*[^]*?(?:\*/|$)`, 'g'), '$1')
+    .replace(new RegExp(String.raw`(${JSON_STRING})|,(?=\s*[\]}])`, 'g'), '$1');
 
 export function parseJson(text: string, what: string): unknown {
   try {

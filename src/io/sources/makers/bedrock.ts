@@ -1,6 +1,5 @@
 import * as v from 'valibot';
-import type { Source } from '../source.ts';
-import { noSuchRelease } from '../source.ts';
+import { noSuchRelease, type Source } from '../source.ts';
 import { fetchZip } from '../unpack.ts';
 import { MOJANG_LICENCE } from './minecraft.ts';
 

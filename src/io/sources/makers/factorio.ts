@@ -4,8 +4,7 @@ import * as v from 'valibot';
 import { UserError, unlessMissing } from '../../../base/errors.ts';
 import { readJsonFile } from '../../../base/files.ts';
 import { MINUTE } from '../../../base/text/duration.ts';
-import type { Source } from '../source.ts';
-import { noSuchRelease } from '../source.ts';
+import { noSuchRelease, type Source } from '../source.ts';
 import { fetchTarXz } from '../unpack.ts';
 import type { Web } from '../web.ts';
 

@@ -2,8 +2,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { unlessMissing } from '../../../base/errors.ts';
-import type { Source } from '../source.ts';
-import { noSuchRelease } from '../source.ts';
+import { noSuchRelease, type Source } from '../source.ts';
 import { fetchZip } from '../unpack.ts';
 
 const API = 'https://terraria.org/api';

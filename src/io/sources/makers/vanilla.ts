@@ -1,7 +1,6 @@
 import * as v from 'valibot';
 import { UserError } from '../../../base/errors.ts';
-import type { Source } from '../source.ts';
-import { noSuchRelease } from '../source.ts';
+import { noSuchRelease, type Source } from '../source.ts';
 import { javaServer } from './minecraft.ts';
 
 const MANIFEST = 'https://launchermeta.mojang.com/mc/game/version_manifest_v2.json';
