@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync, utimesSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { alive, read, run, scratch, start, until } from '../support/harness.ts';
+import { alive, put, read, run, scratch, start, until } from '../support/harness.ts';
 import { puppetRing } from '../support/puppet.ts';
 
 test('every command has help with an example', async () => {
@@ -46,6 +46,17 @@ test('--at and --force write the controls, and status shows the wait', async () 
   await ring.command('stop', '1', '--force', '--at', '2099-01-01T01:00+01:00');
   expect(read(ring.lobbies[0].dir, 'spec/forcestop')).toBe('"2099-01-01T00:00:00.000Z"');
   expect((await ring.command('status')).stdout).toMatch(/forced stop is set for 209[89]-\d\d-\d\d \d\d:\d\d/);
+});
+
+test('once the clock has been set back, status shows no past order as still to come', async () => {
+  const ring = puppetRing(1);
+  const then = new Date(Date.now() + 3_600_000);
+  const files = { 'flag/up': '', 'spec/forceup': '\n', 'spec/restart': JSON.stringify(then) };
+  for (const [name, body] of Object.entries(files)) {
+    put(join(ring.lobbies[0].dir, name), body);
+    utimesSync(join(ring.lobbies[0].dir, name), then, then);
+  }
+  expect((await ring.status()).lobbies[0].waits).toEqual(['has not run yet']);
 });
 
 test('the demo grows its ring, finishes matches, shrinks it, and leaves nothing behind', async () => {

@@ -107,7 +107,9 @@ function firstEnd(stops: Pending[]): Pending[] {
 }
 
 export function futureOrders({ orders }: Controls, now: number): string[] {
-  return orders.filter(({ at }) => at > now).map(({ name, at }) => `${spoken(name)} is set for ${formatTime(at)}`);
+  // An empty `up` names no time. Its file's own is still to come only if the clock has been set back.
+  const later = orders.filter(({ at, empty }) => at > now && !empty);
+  return later.map(({ name, at }) => `${spoken(name)} is set for ${formatTime(at)}`);
 }
 
 function explainRun(state: LobbyState, run: Run, now: number): Wait[] {
