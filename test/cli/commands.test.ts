@@ -1,6 +1,7 @@
-import { existsSync, utimesSync } from 'node:fs';
+import { existsSync, symlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { LOCK_FILE } from '../../src/io/control/lock.ts';
 import { alive, put, read, run, scratch, start, until } from '../support/harness.ts';
 import { puppetRing } from '../support/puppet.ts';
 
@@ -57,6 +58,23 @@ test('once the clock has been set back, status shows no past order as still to c
     utimesSync(join(ring.lobbies[0].dir, name), then, then);
   }
   expect((await ring.status()).lobbies[0].waits).toEqual(['has not run yet']);
+});
+
+test('status --watch tells of state that it cannot read as status does', async () => {
+  const ring = puppetRing(1);
+  const stat = join(ring.lobbies[0].dir, 'stat');
+  put(join(stat, '.keep'), '');
+  symlinkSync(LOCK_FILE, join(stat, LOCK_FILE));
+  const { code, stderr } = await ring.command('status', '--watch');
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^lobbyring: cannot read .*\n$/)]);
+});
+
+test('status --watch shows a change', async () => {
+  const ring = puppetRing(1);
+  const watch = start(['status', '--watch'], { cwd: ring.dir });
+  await until(() => watch.stdout.includes('has not run yet'));
+  await ring.command('down');
+  await until(() => watch.stdout.includes('out of service'));
 });
 
 test('the demo grows its ring, finishes matches, shrinks it, and leaves nothing behind', async () => {

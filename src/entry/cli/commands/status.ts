@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { orNothing } from '../../../base/errors.ts';
 import { plural, printableJson } from '../../../base/text/terminal.ts';
@@ -38,7 +39,7 @@ export function configure(command: Command): void {
     .action(async (names: string[], options: Options) => {
       const host = narrowed(findHost(options.config), names);
       for (const warning of host.warnings) warn(warning);
-      if (options.watch) watch(host, names, options);
+      if (options.watch) await watch(host, names, options);
       else console.log(render(host, await statusOf(host), options, names.length === 0));
     });
 }
@@ -103,7 +104,8 @@ function nextStep({ runner, leaving = [] }: Host, { rings }: HostStatus): string
   return runner.kind === 'systemd' && runner.manifest.service ? [`${idle}; "sudo lobbyring doctor" says why.`] : [];
 }
 
-function watch(first: Host, names: readonly string[], options: Options): void {
+/** Ends only with a fault. */
+async function watch(first: Host, names: readonly string[], options: Options): Promise<never> {
   const redraws = process.stdout.isTTY && !options.json;
   let host = first;
   let shown = '';
@@ -116,13 +118,15 @@ function watch(first: Host, names: readonly string[], options: Options): void {
     shown = gist;
   };
   process.stdout.on('error', () => process.exit());
-  let watcher = watchHost(host, show);
-  show();
-  setInterval(() => {
+  for (;;) {
+    const failed = new AbortController();
+    const refresh = (): void => void show().catch((error: unknown) => failed.abort(error));
+    const watcher = watchHost(host, refresh);
+    refresh();
+    await setTimeout(REFRESH, undefined, { signal: failed.signal }).catch(() => {});
+    watcher.close();
+    failed.signal.throwIfAborted();
     // A reload may have brought other lobbies.
     host = orNothing(() => narrowed(findHost(first.file), names)) ?? host;
-    watcher.close();
-    watcher = watchHost(host, show);
-    show();
-  }, REFRESH);
+  }
 }
