@@ -1,6 +1,7 @@
 import { existsSync, symlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { describeWork } from '../../src/entry/cli/meter.ts';
 import { LOCK_FILE } from '../../src/io/control/lock.ts';
 import { alive, put, read, run, scratch, start, until } from '../support/harness.ts';
 import { puppetRing } from '../support/puppet.ts';
@@ -92,3 +93,10 @@ test('the demo grows its ring, finishes matches, shrinks it, and leaves nothing 
     false,
   ]);
 });
+
+test.each([
+  [512, 2048, 'downloading, 25% of 2.0 KB'],
+  [-1, 2048, 'downloading, 0% of 2.0 KB'],
+  [512, 0, 'downloading, 512 B'],
+  [0, 0, 'downloading, 0 B'],
+])('%i of %i bytes are told as %j', (done, total, text) => expect(describeWork('downloading', done, total)).toBe(text));

@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { UserError } from '../../base/errors.ts';
 import { ProgressLine } from '../../base/progress-line.ts';
-import { formatSize } from '../../base/text/size.ts';
 import { printable } from '../../base/text/terminal.ts';
 import { withLocalTimes } from '../../base/text/time.ts';
 import { called } from '../../core/ring/explain.ts';
@@ -10,6 +9,7 @@ import type { Host } from '../../run/host/find.ts';
 import { type HostLobby, onlyLobby } from '../../run/host/lobbies.ts';
 import { everyLobby, wholeHost } from '../../run/host/request.ts';
 import { readLobbyStatus } from '../../run/status/read.ts';
+import { describeWork } from './meter.ts';
 
 export const LOBBIES_HELP = 'games by name, or single lobbies such as arena/2';
 export const LOBBY_HELP = 'a game by name, or one of its lobbies such as arena/2 (default: the only one)';
@@ -29,12 +29,6 @@ export function about({ label }: HostLobby, sentence: string): string {
 
 const meter = new ProgressLine();
 
-function share(part: number, total: number): string {
-  const percent = Math.min(100, Math.max(0, Math.floor(100 * part)));
-  const bar = process.stderr.isTTY ? ` [${'#'.repeat(percent / 5).padEnd(20)}]` : '';
-  return `${percent}% of ${formatSize(total)}${bar}`;
-}
-
 /** What a command's chore is given. Progress goes to standard error, and the same is not said twice running. */
 export function targetsIn(host: Host, signal = new AbortController().signal): (each: HostLobby) => Target {
   const all = everyLobby(wholeHost(host));
@@ -45,7 +39,7 @@ export function targetsIn(host: Host, signal = new AbortController().signal): (e
       console.error(about(each, text));
     });
     const onMeter = (doing: string, done: number, total: number): void =>
-      meter.show(() => about(each, `${doing}, ${total > 0 ? share(done / total, total) : formatSize(done)}`));
+      meter.show(() => about(each, describeWork(doing, done, total, process.stderr.isTTY)));
     return { lobby: each.lobby, all, signal, onProgress, onMeter };
   };
 }

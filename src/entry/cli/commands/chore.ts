@@ -2,13 +2,13 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { describeError, UserError } from '../../../base/errors.ts';
-import { formatSize } from '../../../base/text/size.ts';
 import { withoutRepeats } from '../../../run/chores/chore.ts';
 import { oneLobby } from '../../../run/host/lobbies.ts';
 import type { ChoreNews, ChoreRequest } from '../../../tools/web/control/actions.ts';
 import { onlyWatches, perform } from '../../../tools/web/control/perform.ts';
 import { openHost } from '../host.ts';
 import { interruption, targetsIn } from '../lobbies.ts';
+import { describeWork } from '../meter.ts';
 import { configOption } from '../options.ts';
 
 const tell = (news: ChoreNews): void => console.log(JSON.stringify(news));
@@ -24,9 +24,8 @@ export function configure(command: Command): void {
     const onProgress = withoutRepeats((progress) => tell({ progress }));
     const began = performance.now();
     const onMeter = (doing: string, done: number, total: number): void => {
-      const percent = Math.min(100, Math.floor((100 * done) / total));
       // Work that is soon over is answered with its end.
-      if (performance.now() - began > 5000) onProgress(`${doing}, ${percent}% of ${formatSize(total)}`);
+      if (performance.now() - began > 5000) onProgress(describeWork(doing, done, total));
     };
     try {
       const host = openHost(config);
