@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { stderr, stdout } from '../../io/process/outlet.ts';
 import { packagePath } from '../../package.ts';
-import { say } from './signals.ts';
+import { say } from './say.ts';
 
 const FIRST_DELAY = 1000;
 const LONGEST_DELAY = 60_000;

@@ -1,13 +1,12 @@
 import { type Command, Option } from 'commander';
 import { UserError } from '../../base/errors.ts';
-import { formatDuration, parseDuration } from '../../base/text/duration.ts';
+import { formatDuration } from '../../base/text/duration.ts';
 import { plural } from '../../base/text/terminal.ts';
 import { formatTime } from '../../base/text/time.ts';
 import type { Verb } from '../../core/lobby/precedence.ts';
 import { endCutShort } from '../../core/ring/explain.ts';
 import { holdOn } from '../../io/control/hold.ts';
 import { startVerdict } from '../../io/control/read.ts';
-import { whyNoCommands } from '../../run/chores/console.ts';
 import { awaitOrder, giveOrder } from '../../run/chores/orders.ts';
 import { beginAnew } from '../../run/chores/restore.ts';
 import { ORDER_DONE, spokenOrders } from '../../run/chores/sentences.ts';
@@ -16,10 +15,11 @@ import { askLobbyStatus } from '../../run/status/ask.ts';
 import { readLobbyStatus } from '../../run/status/read.ts';
 import { STATES } from '../../run/status/states.ts';
 import type { LobbyStatus } from '../../run/status/types.ts';
-import { openHost, warn } from './host.ts';
+import { openHost } from './host.ts';
 import { about, inEach, LOBBIES_HELP } from './lobbies.ts';
 import { argument, configOption } from './options.ts';
 import { parseComingTime } from './when.ts';
+import { warnIfSilent, withinOption } from './within.ts';
 
 interface Options {
   config: string;
@@ -34,19 +34,6 @@ interface Options {
 }
 
 const UNHEARD = 'lobbyring is not running, so this waits for "lobbyring up"';
-
-export function withinOption(): Option {
-  const help = 'wait for the players no longer than this, such as 10m, and warn them';
-  return new Option('--within <duration>', help).argParser(argument(parseDuration));
-}
-
-/** For an order with a limit. */
-export function warnIfSilent(lobbies: readonly HostLobby[]): void {
-  const reasons = lobbies.map(({ lobby }) =>
-    lobby.game.say === undefined ? `lobbyring has no way to speak in ${lobby.game.title}` : whyNoCommands(lobby),
-  );
-  for (const reason of new Set(reasons)) if (reason) warn(`the players will not be warned: ${reason}`);
-}
 
 /** The arguments and action that `start`, `stop`, `restart` and `down` share. */
 export function controlCommand(command: Command, verb: Exclude<Verb, 'auto'>, forceHelp?: string): Command {

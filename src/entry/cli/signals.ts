@@ -1,46 +1,15 @@
-import { fstatSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { orNothing, UserError } from '../../base/errors.ts';
-import { printable } from '../../base/text/terminal.ts';
-import { withLocalTimes } from '../../base/text/time.ts';
+import { UserError } from '../../base/errors.ts';
 import { onProcessRequest } from '../../io/control/request-socket.ts';
 import type { Answers } from '../../io/control/requests.ts';
 import { Watcher } from '../../io/control/watcher.ts';
 import { isGoingDown, loginsHaveEnded, NO_LOGIN } from '../../io/process/machine.ts';
-import { stderr } from '../../io/process/outlet.ts';
 import { readProc } from '../../io/process/proc.ts';
-import type { LobbyNews, Supervisor } from '../../run/supervisor/events.ts';
-import { rotateLog } from './log-file.ts';
+import type { Supervisor } from '../../run/supervisor/events.ts';
+import { say } from './say.ts';
 
 /** npm passes on a Ctrl-C that the terminal has already sent us, and that echo must not count as a second one. */
 const NPM_ECHO = 500;
-
-/** A line for the supervisor's own log. It never blocks. */
-export function say(message: string): void {
-  const now = Date.now();
-  const time = logsToJournal() ? '' : `${stamp(now)} `;
-  rotateLog();
-  stderr.offer(`${time}${printable(withLocalTimes(message, now))}\n`);
-}
-
-/** journald keeps its own times. Its variable is inherited far and wide, and so names the stream that it is for. */
-function logsToJournal(): boolean {
-  const stream = process.env.JOURNAL_STREAM && orNothing(() => fstatSync(2, { bigint: true }));
-  return Boolean(stream && process.env.JOURNAL_STREAM === `${stream.dev}:${stream.ino}`);
-}
-
-/** RFC 3339 in the local zone, so that it agrees with the times in the sentences. */
-function stamp(now: number): string {
-  const ahead = -new Date(now).getTimezoneOffset() * 60_000;
-  const zone = ahead === 0 ? 'Z' : (ahead > 0 ? '+' : '-') + new Date(Math.abs(ahead)).toISOString().slice(11, 16);
-  return new Date(now + ahead).toISOString().slice(0, 19) + zone;
-}
-
-/** Logs a lobby's notices and the records that it writes. */
-export function logNews(news: LobbyNews, prefix: string): void {
-  if (news.type === 'notice') say(prefix + news.message);
-  if (news.type === 'record') say(`${prefix}wrote ${news.path}`);
-}
 
 interface Obedience {
   cannotDetach?: string | undefined;

@@ -5,7 +5,7 @@ import { whenDisconnected } from '../../io/process/libc.ts';
 import { openAgain, stderr, stdout } from '../../io/process/outlet.ts';
 import type { HostConfig } from '../../setup/config/host.ts';
 import { logToFile, redirect } from './log-file.ts';
-import { say } from './signals.ts';
+import { say } from './say.ts';
 
 const CLOSED = 'the terminal has closed, and the games run on; "lobbyring quit" ends them';
 

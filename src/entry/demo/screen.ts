@@ -1,5 +1,5 @@
 import { printable } from '../../base/text/terminal.ts';
-import { formatStatus } from '../../run/status/format.ts';
+import { formatRings } from '../../run/status/format.ts';
 import { readRingStatus } from '../../run/status/read.ts';
 import { watchRing } from '../../run/status/watch.ts';
 import type { RingConfig } from '../../setup/config/ring.ts';
@@ -39,7 +39,9 @@ export class Screen {
   }
 
   #draw(): void {
-    const table = formatStatus({ ...readRingStatus(this.#config), topology: [] })
+    const ring = { status: readRingStatus(this.#config), label: String };
+    // With no colour, since its rows are cut to the terminal's width.
+    const table = formatRings([ring], [], { colour: (_, text) => text })
       .split('\n')
       .slice(0, 4);
     const lines = [

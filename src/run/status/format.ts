@@ -1,7 +1,7 @@
 import { type Colour, paint } from '../../base/text/colour.ts';
 import { formatDuration } from '../../base/text/duration.ts';
 import { formatTable } from '../../base/text/table.ts';
-import { printable, quote } from '../../base/text/terminal.ts';
+import { plural, printable, quote } from '../../base/text/terminal.ts';
 import { localTime, withLocalTimes } from '../../base/text/time.ts';
 import { called } from '../../core/ring/explain.ts';
 import { describeJob } from './jobs.ts';
@@ -31,7 +31,7 @@ const COLUMNS: readonly Column[] = [
   [
     'PLAYERS',
     ({ pid, players, capacity, bots }) =>
-      pid === null ? '' : `${players}/${capacity}${bots ? ` +${bots} bot${bots > 1 ? 's' : ''}` : ''}`,
+      pid === null ? '' : `${players}/${capacity}${bots ? ` +${plural(bots, 'bot')}` : ''}`,
   ],
   ['ADDRESS', ({ address }) => address ?? ''],
   ['PORT', ({ address, port }) => (address ? '' : String(port ?? ''))],
@@ -142,8 +142,4 @@ export function formatRings(
   const marked = (note: string): string =>
     printable(note).replace(TROUBLE, (_, who, word) => who + colour('red', word));
   return [table, [...notes, ...more].map(marked).join('\n')].filter(Boolean).join('\n\n');
-}
-
-export function formatStatus(status: RingStatus): string {
-  return formatRings([{ status, label: String }], [], { colour: (_, text) => text });
 }

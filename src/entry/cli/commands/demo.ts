@@ -2,10 +2,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { parseCount } from '../../../base/input/kinds.ts';
 import { plural } from '../../../base/text/terminal.ts';
 import type { LobbyNews } from '../../../run/supervisor/events.ts';
 import { runRing } from '../../../run/supervisor/ring.ts';
+import { parsePort } from '../../../setup/config/web.ts';
 import { Crowd } from '../../demo/crowd.ts';
 import { demoRing } from '../../demo/ring.ts';
 import { Screen } from '../../demo/screen.ts';
@@ -14,7 +14,7 @@ import { argument, examples } from '../options.ts';
 
 export function configure(command: Command): void {
   examples(command, 'lobbyring demo --port 7464')
-    .option('--port <port>', "the dashboard's port on 127.0.0.1 (default: any that is free)", argument(parseCount))
+    .option('--port <port>', "the dashboard's port on 127.0.0.1 (default: any that is free)", argument(parsePort))
     .option('--once', 'exit after one crowd has come and gone')
     .action(async (options: { port?: number; once?: true }) => {
       const ending = new AbortController();

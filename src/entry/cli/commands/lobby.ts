@@ -8,7 +8,8 @@ import { collect, SETTINGS, type SettingName, settingsFrom } from '../../../setu
 import { loadGame } from '../../../setup/games/load.ts';
 import { beFrugal } from '../frugal.ts';
 import { configOption, examples } from '../options.ts';
-import { logNews, obey, say } from '../signals.ts';
+import { logNews, say } from '../say.ts';
+import { obey } from '../signals.ts';
 
 type Options = Record<string, string | true | undefined> & { config: string; member?: string; agones?: true };
 

@@ -8,10 +8,10 @@ import { processTree } from '../../../io/process/proc.ts';
 import type { Target } from '../../../run/chores/chore.ts';
 import { maintain } from '../../../run/chores/maintain.ts';
 import { oneLobby } from '../../../run/host/lobbies.ts';
-import { warnIfSilent, withinOption } from '../control-command.ts';
 import { openHost } from '../host.ts';
 import { inEach, LOBBY_HELP } from '../lobbies.ts';
 import { configOption, examples } from '../options.ts';
+import { warnIfSilent, withinOption } from '../within.ts';
 
 const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGWINCH', 'SIGHUP'] as const;
 

@@ -1,15 +1,16 @@
 import { writeFileSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { UserError } from '../../../base/errors.ts';
+import { count, parseCount } from '../../../base/input/kinds.ts';
 import { printable, quote } from '../../../base/text/terminal.ts';
 import type { ActivityOptions } from '../../../tools/matches/queries/activity.ts';
 import { SORTS } from '../../../tools/matches/queries/players.ts';
 import * as report from '../../../tools/matches/report.ts';
 import { runSql } from '../../../tools/matches/sql.ts';
 import type { PlayerOptions } from '../../../tools/matches/types.ts';
-import { addCommonOptions, type CommonOptions, wholeArgument, withArchive } from '../matches/common.ts';
+import { addCommonOptions, type CommonOptions, withArchive } from '../matches/common.ts';
 import { configureExport } from '../matches/export.ts';
-import { examples } from '../options.ts';
+import { argument, examples } from '../options.ts';
 
 /** Rows in a table for people. JSON is for programs, and has them all. */
 const PAGE = 50;
@@ -29,7 +30,7 @@ export function configure(command: Command): void {
 
 function limitOption(): Option {
   const help = `most rows; 0 for all (default: ${PAGE}, or all with --json)`;
-  return new Option('-n, --limit <rows>', help).argParser(wholeArgument(1e9));
+  return new Option('-n, --limit <rows>', help).argParser(argument(parseCount));
 }
 
 /** Gets one page of rows, and says so when the default page has cut some off. */
@@ -130,7 +131,12 @@ function activity(command: Command): void {
   command
     .description('Count matches and visits by hour of the week, and suggest when to close, from the last 90 days')
     .option('--timezone <zone>', "such as Europe/Berlin (default: this host's)")
-    .option('--quiet <percent>', "a quiet hour's most play, against the busiest hour's", wholeArgument(99), 2)
+    .option(
+      '--quiet <percent>',
+      "a quiet hour's most play, against the busiest hour's",
+      argument(count(0, 99).parse),
+      2,
+    )
     .option('--bots', 'count matches that only bots played');
   examples(command, 'lobbyring matches activity --timezone Europe/Berlin --since 12w');
   command.action((options: ActivityOptions) =>

@@ -8,7 +8,7 @@ import { called } from '../../../core/ring/explain.ts';
 import { isCramped } from '../../../core/world/room.ts';
 import type { Host } from '../../../run/host/find.ts';
 import { findHost, withOwnState } from '../../../run/host/find.ts';
-import { allLobbies } from '../../../run/host/lobbies.ts';
+import { allLobbies, everyRing } from '../../../run/host/lobbies.ts';
 import { everyLobby, hasEnded, supervisorsOf, tellProcess } from '../../../run/host/request.ts';
 import { askWhereInDoubt } from '../../../run/status/ask.ts';
 import { readLobbyStatus } from '../../../run/status/read.ts';
@@ -52,7 +52,7 @@ async function refuseIfNotOurs({ runner, lone, file }: Host): Promise<void> {
 
 async function waitsOf(host: Host): Promise<string[]> {
   const told = await askWhereInDoubt(everyLobby(host));
-  return allLobbies(host, [...host.rings, ...(host.leaving ?? [])]).flatMap(({ label, lobby }) => {
+  return allLobbies(host, everyRing(host)).flatMap(({ label, lobby }) => {
     const { occupied, players, state, pid, disk } = readLobbyStatus(lobby, Date.now(), told.get(lobby.statdir));
     const limit = lobby.draintimeout > 0 ? `, for at most ${formatDuration(lobby.draintimeout)}` : '';
     const waits = [

@@ -9,10 +9,10 @@ import { findHost, withOwnState } from '../../../run/host/find.ts';
 import { allLobbies, findRing } from '../../../run/host/lobbies.ts';
 import { checkRenaming, loadListing, renameRing } from '../../../run/host/relist.ts';
 import { everyLobby } from '../../../run/host/request.ts';
-import { warnIfSilent, withinOption } from '../control-command.ts';
 import { configOption, examples } from '../options.ts';
 import { print } from '../print.ts';
 import { reloaderOf } from '../reloading.ts';
+import { warnIfSilent, withinOption } from '../within.ts';
 
 export function configure(command: Command): void {
   examples(command, 'lobbyring rename minecraft smp', 'lobbyring rename race finals --within 10m')

@@ -6,11 +6,11 @@ import { chooseBackup, restore } from '../../../run/chores/restore.ts';
 import { describeRestored, nameOfBackup } from '../../../run/chores/sentences.ts';
 import { oneLobby } from '../../../run/host/lobbies.ts';
 import { confirm } from '../confirm.ts';
-import { warnIfSilent, withinOption } from '../control-command.ts';
 import { openHost } from '../host.ts';
 import { gameAndWords, inEach, interruption, LOBBY_HELP } from '../lobbies.ts';
 import { argument, configOption, examples } from '../options.ts';
 import { parsePastTime } from '../when.ts';
+import { warnIfSilent, withinOption } from '../within.ts';
 
 interface Options {
   config: string;
@@ -23,11 +23,7 @@ export function configure(command: Command): void {
   examples(command, 'lobbyring restore smp', 'lobbyring restore smp --at 18:00 --within 5m --yes')
     .argument('[game]', LOBBY_HELP)
     .argument('[id]', 'as "lobbyring backups" lists it, or the path of an archive (default: the newest good one)')
-    .option(
-      '--at <time>',
-      'the newest good one from before then: 2h, 7d, 19:00 or a date',
-      argument((text) => parsePastTime(text)),
-    )
+    .option('--at <time>', 'the newest good one from before then: 2h, 7d, 19:00 or a date', argument(parsePastTime))
     .addOption(withinOption())
     .option('-y, --yes', 'do not ask first')
     .addOption(configOption())

@@ -13,7 +13,8 @@ import { Companions } from '../companions.ts';
 import { beFrugal } from '../frugal.ts';
 import { logToFile } from '../log-file.ts';
 import { configOption, examples } from '../options.ts';
-import { logNews, obey, say } from '../signals.ts';
+import { logNews, say } from '../say.ts';
+import { obey } from '../signals.ts';
 import { outliveTerminal } from '../terminal.ts';
 
 interface Options {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { UserError } from '../../../base/errors.ts';
 import { selectLobbies } from '../../../run/host/lobbies.ts';
-import { warnIfSilent, withinOption } from '../control-command.ts';
 import { openHost } from '../host.ts';
 import { configOption, examples } from '../options.ts';
 import { type UpdateOptions, updateGames, withWrittenSources } from '../updating.ts';
+import { warnIfSilent, withinOption } from '../within.ts';
 
 export function configure(command: Command): void {
   examples(command, 'lobbyring update smp', 'lobbyring update --all --check', 'lobbyring update smp --rollback')

@@ -25,11 +25,7 @@ type Places = ReadonlyMap<MemberConfig, HostLobby>;
 export function configure(command: Command): void {
   examples(command, 'lobbyring who', 'lobbyring who --since 19:00', 'lobbyring who arena --since 7d --json')
     .argument('[game...]', `${LOBBIES_HELP} (default: all)`)
-    .option(
-      '--since <time>',
-      'who has been on since: 2h, 7d, 19:00, yesterday or a date',
-      argument((text) => parsePastTime(text)),
-    )
+    .option('--since <time>', 'who has been on since: 2h, 7d, 19:00, yesterday or a date', argument(parsePastTime))
     .option('--json', 'print JSON')
     .addOption(configOption())
     .action(async (names: string[], { config, since, json }: { config: string; since?: number; json?: true }) => {

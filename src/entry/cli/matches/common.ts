@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { orNothing, UserError } from '../../../base/errors.ts';
 import { ProgressLine } from '../../../base/progress-line.ts';
-import { printable, quote } from '../../../base/text/terminal.ts';
+import { printable } from '../../../base/text/terminal.ts';
 import { Archive } from '../../../tools/matches/archive.ts';
 import { parseFilterTime } from '../../../tools/matches/filter-time.ts';
 import { formatJson } from '../../../tools/matches/report.ts';
@@ -14,7 +14,7 @@ import {
   ringLocation,
 } from '../../../tools/matches/sources.ts';
 import type { ConfigFile, Filter, Progress, Skipped } from '../../../tools/matches/types.ts';
-import { argument, configOption } from '../options.ts';
+import { argument, configOption, repeated } from '../options.ts';
 
 const MOST_NAMED = 20;
 
@@ -40,13 +40,12 @@ export interface Session {
 
 /** They belong to `matches` itself, so they may stand before the subcommand or after it. */
 export function addCommonOptions(command: Command): void {
-  const collect = (dir: string, dirs: string[] = []): string[] => [...dirs, dir];
   const moment = (edge: 'since' | 'until') => argument((text) => parseFilterTime(text, edge));
   command
     .addOption(configOption())
     .addOption(
       new Option('--dir <dir>', "read this directory, not the config's; may be repeated")
-        .argParser(collect)
+        .argParser(repeated)
         .conflicts('config'),
     )
     .option('--since <time>', 'from a date or time (UTC unless it has a zone), or an age such as 7d', moment('since'))
@@ -56,13 +55,6 @@ export function addCommonOptions(command: Command): void {
     .option('--arena <name>', "an arena's name")
     .option('--player <name>', "a player's name or id")
     .option('--json', 'print an array of row objects');
-}
-
-export function wholeArgument(most: number): (text: string) => number {
-  return argument((text) => {
-    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
-    throw new UserError(`${quote(text)} is not a whole number from 0 to ${most}`);
-  });
 }
 
 interface Located {

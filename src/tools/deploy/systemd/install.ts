@@ -31,7 +31,7 @@ export async function install(given: HostConfig, options: Options, command = 'in
   const live = options.root === undefined;
   const root = options.root ?? '/';
   if (live && !dryRun) requireSystemd(command);
-  const { host, warnings } = await checkHost(wholeHost(given, root));
+  const { host, warnings } = await checkHost(hostToInstall(given, root));
   if (host.broken.length > 0) throw new UserError(host.broken.map(({ fault }) => fault).join('\n'));
   const earlier = installations(root).find(({ name }) => name === systemdSettings(host).name);
   const games = earlier && live ? runningGames(earlier) : [];
@@ -74,7 +74,7 @@ function closingSteps({ host, layout }: Deployment): Step[] {
 }
 
 /** A ring that was installed with its host is not to replace the host. */
-function wholeHost(given: HostConfig, root: string): HostConfig {
+function hostToInstall(given: HostConfig, root: string): HostConfig {
   const installed = findInstalled({ path: given.path }, root);
   const isMember = installed && hasMember(installed, given.path) && existsSync(installed.source);
   return isMember ? loadHost(installed.source) : given;

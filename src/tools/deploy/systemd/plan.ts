@@ -16,7 +16,6 @@ import { hasBuckets, loadSync } from '../../../setup/config/sync.ts';
 import { webhooks } from '../../../setup/config/webhook.ts';
 import type { Deployment } from './deployment.ts';
 import { SYNC_GROUP, UNIT_DIR, WEB_GROUP } from './layout.ts';
-
 import { takeSnapshot } from './snapshot.ts';
 import type { PlannedFile } from './steps.ts';
 import { word } from './units/file.ts';

@@ -14,7 +14,7 @@ import { hasSystemd, stopLoaded, systemctl, unitStates } from './systemctl.ts';
 
 const POLL = 250;
 
-export interface Switch {
+interface Switch {
   deployment: Deployment;
   plan: Plan;
   earlier: Manifest | undefined;
