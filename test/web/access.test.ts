@@ -1,13 +1,16 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { channelOf } from '../../src/tools/web/access/channel.ts';
+import { Door } from '../../src/tools/web/access/door.ts';
 import { MOST_TRIES, TRIES_PERIOD, Tries } from '../../src/tools/web/access/tries.ts';
 import { consoleRing } from '../chores/support.ts';
-import { run, until } from '../support/harness.ts';
+import { run, scratch, until } from '../support/harness.ts';
 import { bearer, call, invite, signIn } from './members.ts';
-import { puppetHost, serving } from './support.ts';
+import { puppetHost, serving, stream } from './support.ts';
 
 test('a link works once, outlives a preview and a restart, and is revoked at once', async () => {
   const ring = consoleRing(1, '[web]\n');
@@ -110,4 +113,28 @@ test('tries count by subscriber, once for each secret, and only for a while', ()
   expect([tries.wait('192.0.2.1', 1), tries.wait('2001:db8::ff', 1), tries.wait('2001:db8::ff', TRIES_PERIOD)]).toEqual(
     [0, TRIES_PERIOD - 1, 0],
   );
+});
+
+test('a request that waits behind a stream is forgotten with its connection', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const dir = scratch({});
+  const door = new Door({ users: join(dir, 'users.json'), dir }, {}, () => {});
+  onTestFinished(() => door.close());
+  const requests = [];
+  const server = createServer((incoming, outgoing) => {
+    door.identify({ env: { incoming, outgoing } }, () => requests.push(incoming));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const before = vi.getTimerCount();
+
+  const { socket } = await stream(`http://127.0.0.1:${server.address().port}`);
+  socket.write('GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n');
+  await until(() => requests.length === 2);
+  expect(vi.getTimerCount()).toBe(before + 1);
+  socket.destroy();
+  await until(() => requests[0].socket.closed);
+  vi.advanceTimersByTime(10_000);
+  expect(vi.getTimerCount()).toBe(before);
 });

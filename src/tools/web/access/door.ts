@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import type { Context, MiddlewareHandler } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
@@ -36,7 +37,7 @@ export class Door {
   readonly #settings: WebSettings;
   readonly #log: (line: string) => void;
   /** The answers that are being sent, each with a test of whether it still may be. */
-  readonly #open = new Map<ServerResponse, () => boolean>();
+  readonly #open = new Map<ServerResponse, { socket: Socket; mayGoOn(): boolean }>();
   #watcher: Watcher;
   #timer: NodeJS.Timeout | undefined;
 
@@ -148,13 +149,17 @@ export class Door {
   }
 
   #follow(response: ServerResponse, mayGoOn: () => boolean): void {
-    this.#open.set(response, mayGoOn);
+    this.#open.set(response, { socket: response.req.socket, mayGoOn });
     this.#timer ??= setInterval(() => this.#sweep(), LOOK_AGAIN);
     response.once('close', () => this.#open.delete(response));
   }
 
   #sweep(): void {
-    for (const [response, mayGoOn] of this.#open) if (!mayGoOn()) response.destroy();
+    for (const [response, { socket, mayGoOn }] of this.#open) {
+      // An answer that was still waiting behind another on its connection never emits `close`.
+      if (socket.destroyed) this.#open.delete(response);
+      else if (!mayGoOn()) response.destroy();
+    }
     if (this.#open.size > 0) return;
     clearInterval(this.#timer);
     this.#timer = undefined;
