@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Feed, REST } from '../../src/tools/web/feed.ts';
 import { STREAM_BUDGET } from '../../src/tools/web/streams.ts';
 import { until } from '../support/harness.ts';
 import { ask, dashboard, lobby, ring, stream } from './support.ts';
@@ -32,4 +33,16 @@ test('a stream that the client closes is forgotten', async () => {
   await until(async () => (await open(url)) === 1);
   socket.destroy();
   await until(async () => (await open(url)) === 0);
+});
+
+test('a stream that outlives its feed does not set it reading again', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const read = vi.fn(() => ring(lobby(1)));
+  const feed = new Feed({ read, hasNewRecords: () => false, watch: () => ({ close() {} }) }, () => {});
+  feed.close();
+  vi.advanceTimersByTime(REST);
+  expect(feed.current().status).toBeDefined();
+  vi.advanceTimersByTime(REST);
+  expect(read).toHaveBeenCalledOnce();
 });

@@ -41,6 +41,7 @@ export class Feed extends EventEmitter<{
   #timer: NodeJS.Timeout | undefined;
   #quiet: NodeJS.Timeout | undefined;
   #news = false;
+  #closed = false;
   #readAt = 0;
   #due = 0;
 
@@ -60,8 +61,9 @@ export class Feed extends EventEmitter<{
     this.#read();
   }
 
-  /** The reading for a visitor, which is never older than a tick. */
+  /** The reading for a visitor, which is never older than a tick. A closed feed gives its last. */
   current(): Feed['reading'] {
+    if (this.#closed) return this.reading;
     if (Math.abs(Date.now() - this.#readAt) >= TICK) this.#read(true);
     else if (this.#due > this.#readAt + TICK) this.#expect(this.#readAt + TICK);
     return this.reading;
@@ -73,6 +75,7 @@ export class Feed extends EventEmitter<{
   }
 
   close(): void {
+    this.#closed = true;
     this.#watcher.close();
     clearTimeout(this.#timer);
     clearTimeout(this.#quiet);
