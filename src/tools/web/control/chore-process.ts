@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import { Duplex } from 'node:stream';
@@ -9,34 +10,47 @@ import type { ChoreNews, ChoreRequest } from './actions.ts';
 export type Outcome = Exclude<ChoreNews, { progress: string }>;
 
 /** Under systemd a socket starts the process, in the games' sandbox and with none of this one's rights. */
-function reach(config: string, socket: string | undefined): Duplex {
-  if (socket) return connect(socket);
+async function reach(config: string, socket: string | undefined): Promise<Duplex> {
+  if (socket) {
+    const line = connect(socket);
+    await once(line, 'connect');
+    return line;
+  }
   const { LOBBYRING_COMPANION: _, ...env } = process.env;
   const child = spawn(process.execPath, [packagePath('bin/lobbyring.js'), 'chore', '--config', config], {
     env,
     stdio: ['pipe', 'pipe', 'ignore'],
     detached: true,
   });
-  const line = Duplex.from({ readable: child.stdout, writable: child.stdin });
-  child.on('error', (error) => line.destroy(error)).unref();
-  return line;
+  await once(child, 'spawn');
+  child.unref();
+  return Duplex.from({ readable: child.stdout, writable: child.stdin });
 }
 
-/** Has a chore done in a process of its own, so that a restore goes on to its end when the dashboard is restarted. */
+const unreached = (error: unknown): Outcome => ({
+  failure: `its process could not be reached: ${describeError(error)}`,
+});
+
+/**
+ * Has a chore done in a process of its own, so that a restore goes on to its end when the dashboard is restarted.
+ * It never rejects.
+ */
 export function askForChore(
   config: string,
   socket: string | undefined,
   request: ChoreRequest,
   onProgress: (text: string) => void,
 ): Promise<Outcome> {
+  return reach(config, socket).then((line) => ask(line, request, onProgress), unreached);
+}
+
+function ask(line: Duplex, request: ChoreRequest, onProgress: (text: string) => void): Promise<Outcome> {
   return new Promise((resolve) => {
-    const line = reach(config, socket);
     const end = (outcome: Outcome): void => {
       resolve(outcome);
       line.destroy();
     };
-    const broken = (error: unknown): void =>
-      end({ failure: `its process could not be reached: ${describeError(error)}` });
+    const broken = (error: unknown): void => end(unreached(error));
     line.on('error', broken).write(`${JSON.stringify(request)}\n`);
     createInterface({ input: line })
       .on('error', broken)
