@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -244,6 +244,12 @@ describe('sql', () => {
     expect((await runSql(archive, { arena: 'Dunes' }, query)).rows).toEqual([
       [8, minute(0), 1.5, ['kill', 'suicide', 'world']],
     ]);
+  });
+
+  test('lists a skipped file whose reason cuts a character in two', async () => {
+    const { archive, dir } = league();
+    writeFileSync(`${dir}/odd.json`, JSON.stringify({ killData: [], team0Score: `x${'😀'.repeat(40)}` }));
+    expect((await runSql(archive, {}, 'SELECT path FROM skipped')).rows).toEqual([[`${dir}/odd.json`]]);
   });
 
   test('explains a mistake, and reaches no file', async () => {

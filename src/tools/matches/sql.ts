@@ -44,7 +44,7 @@ function withTables<T>(
       );
       await queryOn(connection)(
         `CREATE TABLE skipped AS SELECT unnest(from_json($all, '[{"path": "VARCHAR", "reason": "VARCHAR"}]'), recursive := true)`,
-        { all: JSON.stringify(archive.skipped) },
+        { all: json(archive.skipped) },
       );
       await connection.run(`
         CREATE VIEW main.matches AS
