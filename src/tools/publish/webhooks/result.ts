@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { readRecord } from '../../matches/read.ts';
+import { scoreboard } from '../../matches/summary.ts';
 import { tally } from '../../matches/tally.ts';
 import { teamNames } from '../../matches/teams.ts';
 import type { MatchResult } from './notice.ts';
@@ -15,14 +16,15 @@ export function readResult(path: string): MatchResult | undefined {
   const { team0Score, team1Score, arenaName } = record;
   const { team0Name, team1Name } = teamNames(record);
   const short = (text: string): string => [...text].slice(0, LONGEST_TEXT).join('');
-  const players = tally(record).map((player) => ({
-    // A tally calls a player with no name by their id, which is not for a chat channel.
-    name: player.name === player.id ? null : short(player.name),
-    team: player.team ?? null,
-    bot: player.bot,
-    kills: player.kills + player.botKills,
-    deaths: player.deaths + player.botDeaths,
-    score: player.score ?? null,
+  // A scoreboard calls a player with no name by their id, which is not for a chat channel.
+  const nameless = new Set(tally(record).flatMap(({ name, id }) => (name === id ? [name] : [])));
+  const players = scoreboard(record).map(({ name, team, bot, kills, deaths, score }) => ({
+    name: nameless.has(name) ? null : short(name),
+    team,
+    bot,
+    kills,
+    deaths,
+    score,
   }));
   players.sort((a, b) => (b.score ?? 0) - (a.score ?? 0) || b.kills - a.kills || a.deaths - b.deaths);
   return {
