@@ -1,8 +1,8 @@
-import { closeSync, fstatSync, readlinkSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, statSync } from 'node:fs';
 import { constants } from 'node:os';
 import { SECOND } from '../../base/text/duration.ts';
 import { openProcess, waitStatusOf, whenReadable } from './libc.ts';
-import { allProcesses, processFacts, readProc } from './proc.ts';
+import { allProcesses, processFacts, readLink, readProc } from './proc.ts';
 
 /** Every process that a run starts inherits this variable, so that one which leaves the session can still be found. */
 export const RUN_VARIABLE = 'LOBBYRING_RUN';
@@ -70,8 +70,8 @@ export function tokenOf(pid: number): string | undefined {
 
 /** By inode too: a game in another mount namespace may have another FIFO at the same path. */
 function writesTo(pid: number, fifo: number): boolean {
+  if (!readLink(pid, 'fd/1').includes('/stdout')) return false;
   try {
-    if (!readlinkSync(`/proc/${pid}/fd/1`).includes('/stdout')) return false;
     const [theirs, ours] = [statSync(`/proc/${pid}/fd/1`), fstatSync(fifo)];
     return theirs.dev === ours.dev && theirs.ino === ours.ino;
   } catch {

@@ -1,9 +1,9 @@
-import { closeSync, openSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { orNothing } from '../../base/errors.ts';
 import { tryLock } from './libc.ts';
 import { makeFifo, NAMES, OUR_END, ourEnds, type Pipes } from './pipes.ts';
-import { allProcesses } from './proc.ts';
+import { allProcesses, readLink } from './proc.ts';
 
 // A game outlives its supervisor, and meanwhile its state directory may be copied, moved or removed. The game's own
 // descriptors show where its pipes really are.
@@ -21,7 +21,7 @@ function heldFifos(pids: Iterable<number>): Map<string, { path: string; deleted:
   for (const member of pids) {
     for (const fd of orNothing(() => readdirSync(`/proc/${member}/fd`)) ?? []) {
       const path = `/proc/${member}/fd/${fd}`;
-      const [, name, deleted] = FIFO.exec(orNothing(() => readlinkSync(path)) ?? '') ?? [];
+      const [, name, deleted] = FIFO.exec(readLink(member, `fd/${fd}`)) ?? [];
       // A game may have made a FIFO anew, as DDNet does with its console.
       if (name && (held.get(name)?.deleted ?? true)) held.set(name, { path, deleted: deleted !== undefined });
     }
@@ -31,8 +31,7 @@ function heldFifos(pids: Iterable<number>): Map<string, { path: string; deleted:
 
 /** A shell gives no input to a game that it starts in the background, and may then end. */
 export function haveNoConsole(pids: readonly number[]): boolean {
-  const isDeaf = (pid: number): boolean => orNothing(() => readlinkSync(`/proc/${pid}/fd/0`)) === '/dev/null';
-  return pids.every(isDeaf) && !heldFifos(pids).has('stdin');
+  return pids.every((pid) => readLink(pid, 'fd/0') === '/dev/null') && !heldFifos(pids).has('stdin');
 }
 
 /**
@@ -69,8 +68,7 @@ let outputs: { pid: number; path: string; target: string }[] | undefined;
 export function findWriter(dir: string): number | undefined {
   if (!outputs) setImmediate(() => (outputs = undefined));
   outputs ??= allProcesses()
-    .flatMap((pid) => [1, 2].map((fd) => ({ pid, path: `/proc/${pid}/fd/${fd}` })))
-    .map((output) => ({ ...output, target: orNothing(() => readlinkSync(output.path)) ?? '' }))
+    .flatMap((pid) => [1, 2].map((fd) => ({ pid, path: `/proc/${pid}/fd/${fd}`, target: readLink(pid, `fd/${fd}`) })))
     .filter(({ target }) => FIFO.test(target));
   return outputs.find(({ path, target }) =>
     NAMES.some((name) => target === `${join(dir, name)} (deleted)` || isSameInode(path, join(dir, name))),

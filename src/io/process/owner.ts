@@ -6,8 +6,9 @@ import { libc } from './libc.ts';
 const CAPABILITY_VERSION_3 = 0x20080522;
 const CAP_DAC_READ_SEARCH = 1 << 2;
 
-function nearest(path: string): Stats {
-  return orNothing(() => lstatSync(path)) ?? nearest(dirname(path));
+/** Of the path itself, even if it is a link, or else of the nearest above it that exists. */
+function statNearest(path: string): Stats {
+  return orNothing(() => lstatSync(path)) ?? statNearest(dirname(path));
 }
 
 /**
@@ -16,7 +17,7 @@ function nearest(path: string): Stats {
  */
 export function asOwnerOf<T>(path: string, action: () => T): T {
   if (process.geteuid?.() !== 0) return action();
-  const { uid, gid } = nearest(path);
+  const { uid, gid } = statNearest(path);
   if (uid === 0) return action();
   const setUser = libc.func('int setfsuid(uint32_t)');
   const setGroup = libc.func('int setfsgid(uint32_t)');
@@ -44,6 +45,6 @@ function keepReading(): void {
 
 /** Under sudo, whom to run a program for a lobby as: root's files in a world would be ones that the game cannot save. */
 export function ownerOf({ specdir }: { specdir: string }): { uid?: number; gid?: number } {
-  const { uid, gid } = nearest(dirname(specdir));
+  const { uid, gid } = statNearest(dirname(specdir));
   return process.geteuid?.() === 0 && uid !== 0 ? { uid, gid } : {};
 }

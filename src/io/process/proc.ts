@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { orNothing } from '../../base/errors.ts';
 
 export interface ProcessFacts {
@@ -21,6 +21,11 @@ export interface ProcessFacts {
 /** Empty if the process has gone, or is hidden from us. */
 export function readProc(path: string): string {
   return orNothing(() => readFileSync(`/proc/${path}`, 'utf8')) ?? '';
+}
+
+/** Where one of a process's links leads, such as `exe` or `fd/0`. Empty in the same cases. */
+export function readLink(pid: number, name: string): string {
+  return orNothing(() => readlinkSync(`/proc/${pid}/${name}`)) ?? '';
 }
 
 export function processFacts(pid: number): ProcessFacts | undefined {

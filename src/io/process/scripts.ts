@@ -1,7 +1,7 @@
-import { readFileSync, readlinkSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { orNothing, UserError } from '../../base/errors.ts';
-import { commandOf, processFacts } from './proc.ts';
+import { commandOf, processFacts, readLink } from './proc.ts';
 
 // Most servers come with a start script. This tells the script's own processes from the game.
 
@@ -11,13 +11,11 @@ const ENDLESS_LOOP =
   /^[^#\n]*\b(?:while\s+(?:(?:\S*\/)?true|:|sleep \S+|[[(]+ *(?:1|true) *[\])]+)|until\s+false|for *\(\([ ;]*\)\))\s*[;\n]/m;
 const LONGEST_SCRIPT = 256 * 1024;
 
-const link = (pid: number, name: string): string => orNothing(() => readlinkSync(`/proc/${pid}/${name}`)) ?? '';
-
-export const isShell = (pid: number): boolean => SHELL.test(basename(link(pid, 'exe')));
+export const isShell = (pid: number): boolean => SHELL.test(basename(readLink(pid, 'exe')));
 
 /** It passes on what the game prints. It ends when that does, and a game that outlived it would die of SIGPIPE. */
 export function isFilter(pid: number): boolean {
-  return FILTER.test(processFacts(pid)?.name ?? '') && link(pid, 'fd/0').startsWith('pipe:');
+  return FILTER.test(processFacts(pid)?.name ?? '') && readLink(pid, 'fd/0').startsWith('pipe:');
 }
 
 export const mayBeGame = (pid: number): boolean => !isFilter(pid) && processFacts(pid)?.name !== 'sleep';
@@ -42,10 +40,10 @@ export function scriptOf([program = '', ...args]: readonly string[], cwd: string
 
 /** Whether a shell runs `child` in the foreground, and has a `while true` to start it again. */
 export function loopsOver(shell: number, child: number): boolean {
-  if (!isShell(shell) || link(shell, 'fd/0') !== link(child, 'fd/0')) return false;
+  if (!isShell(shell) || readLink(shell, 'fd/0') !== readLink(child, 'fd/0')) return false;
   // bash keeps its script at 255 and dash at 10, wherever the script has changed directory to.
-  const held = [255, 10].map((fd) => scriptOf(['sh', link(shell, `fd/${fd}`)], '/'));
-  return [scriptOf(commandOf(shell), link(shell, 'cwd')), ...held].some((text) => ENDLESS_LOOP.test(text));
+  const held = [255, 10].map((fd) => scriptOf(['sh', readLink(shell, `fd/${fd}`)], '/'));
+  return [scriptOf(commandOf(shell), readLink(shell, 'cwd')), ...held].some((text) => ENDLESS_LOOP.test(text));
 }
 
 const OWN_COMMAND = "the server's own command line";

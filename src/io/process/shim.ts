@@ -2,14 +2,14 @@ import { execFile } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { chmod, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { isAbsolute, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { makeDirectory } from '../../base/directories.ts';
 import { describeError, errorCode, UserError } from '../../base/errors.ts';
 import { MINUTE } from '../../base/text/duration.ts';
 import { packagePath } from '../../package.ts';
 import { parseListen } from '../../setup/config/listen.ts';
+import { cacheDirectory } from './environment.ts';
 import { checkPreloadable } from './preloadable.ts';
 
 const execute = promisify(execFile);
@@ -113,8 +113,7 @@ async function compile(source: string, library: string): Promise<void> {
 
 /** What lies here runs inside the game, so nobody else may be able to put it there. */
 async function privateCache(): Promise<string> {
-  const base = process.env.XDG_CACHE_HOME;
-  const dir = join(base && isAbsolute(base) ? base : join(homedir(), '.cache'), 'lobbyring');
+  const dir = cacheDirectory();
   makeCache(dir, 0o700);
   const { uid, mode } = await stat(dir);
   if (uid !== process.geteuid?.() || mode & 0o022) {

@@ -1,6 +1,6 @@
 import { formatDuration, SECOND } from '../../base/text/duration.ts';
 import { formatTable } from '../../base/text/table.ts';
-import { printable } from '../../base/text/terminal.ts';
+import { printable, printableJson } from '../../base/text/terminal.ts';
 import { DAYS } from './quiet-windows.ts';
 import type { SqlResult } from './sql.ts';
 import type {
@@ -148,9 +148,9 @@ export function formatRivals(rows: readonly RivalRow[]): string {
 }
 
 export function formatArenas(rows: readonly ArenaRow[]): string {
-  const ifTeams = (count: (row: ArenaRow) => number) => (row: ArenaRow) =>
-    row.team0Wins + row.team1Wins + row.draws > 0 ? count(row) : null;
-  const sided = rows.filter((row) => row.team0Wins + row.team1Wins + row.draws > 0);
+  const hasTeams = (row: ArenaRow): boolean => row.team0Wins + row.team1Wins + row.draws > 0;
+  const ifTeams = (count: (row: ArenaRow) => number) => (row: ArenaRow) => (hasTeams(row) ? count(row) : null);
+  const sided = rows.filter(hasTeams);
   const heading = (team: number, what: string): string => {
     const [name, other] = new Set(sided.map((row) => teamName(row, team)));
     return `>${name !== undefined && other === undefined ? name.toUpperCase() : `TEAM ${team}`} ${what}`;
@@ -192,5 +192,5 @@ export function formatSql({ columns, rows }: SqlResult): string {
 
 /** One row a line. What a terminal would act on is escaped, in a way that JSON reads back the same. */
 export function formatJson(rows: readonly object[]): string {
-  return rows.length === 0 ? '[]' : `[\n${rows.map((row) => printable(JSON.stringify(row))).join(',\n')}\n]`;
+  return rows.length === 0 ? '[]' : `[\n${rows.map((row) => printableJson(row)).join(',\n')}\n]`;
 }

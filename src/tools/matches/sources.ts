@@ -1,8 +1,8 @@
 import { accessSync, constants, readdirSync, realpathSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { orNothing, UserError, unlessMissing } from '../../base/errors.ts';
 import { readJsonFile, replaceFile } from '../../base/files.ts';
+import { cacheDirectory } from '../../io/process/environment.ts';
 import { plainSpaces } from '../../io/records/attribute.ts';
 import { digest } from '../../io/records/digest.ts';
 import type { HostConfig } from '../../setup/config/host.ts';
@@ -77,6 +77,5 @@ function isOurs(dir: string): boolean {
 }
 
 function cacheFor(names: readonly string[]): string {
-  const name = digest(JSON.stringify(names));
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'lobbyring', `index-${name}`);
+  return join(cacheDirectory(), `index-${digest(JSON.stringify(names))}`);
 }

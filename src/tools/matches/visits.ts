@@ -28,13 +28,7 @@ export function visitsAt(
     return places.flatMap((logdir) => {
       try {
         const visits = readVisits({ logdir, keepvisits: keepvisits ?? Number.POSITIVE_INFINITY });
-        return visits.map(({ name, joined, left }) => ({
-          ring,
-          lobby: lobby ?? firstLobby,
-          name,
-          joined,
-          left,
-        }));
+        return visits.map(({ name, joined, left }) => ({ ring, lobby: lobby ?? firstLobby, name, joined, left }));
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         onSkipped({ path: logdir, reason: error.message });

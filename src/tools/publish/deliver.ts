@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import type { MatchRecord } from '../../core/facts/record.ts';
+import { orNothing } from '../../base/errors.ts';
 import { objectKey } from '../../io/records/keys.ts';
 import { opening } from '../matches/origin.ts';
 import { checkRecord, decodeJson } from '../matches/read.ts';
@@ -40,16 +40,8 @@ async function peek(store: Store, key: string): Promise<Buffer | undefined> {
 function compare({ body, record }: Parcel, stored: Buffer | undefined): 'less' | 'enough' | 'another' {
   if (stored === undefined) return 'less';
   if (stored.equals(body)) return 'enough';
-  const theirs = record && asRecord(stored);
+  const theirs = record && orNothing(() => checkRecord(decodeJson(stored)));
   if (!record || !theirs || opening(theirs) !== opening(record)) return 'another';
   const more = theirs.killData.length - record.killData.length;
   return more > 0 || (more === 0 && record.partial && !theirs.partial) || sameJson(theirs, record) ? 'enough' : 'less';
-}
-
-function asRecord(bytes: Buffer): MatchRecord | undefined {
-  try {
-    return checkRecord(decodeJson(bytes));
-  } catch {
-    return undefined;
-  }
 }

@@ -30,6 +30,8 @@ export function statusOf(error: unknown): number | undefined {
   return (error as { $metadata?: { httpStatusCode?: number } } | undefined)?.$metadata?.httpStatusCode;
 }
 
+export const isDiskFull = (error: unknown): boolean => /^E(NOSPC|DQUOT)$/.test(errorCode(error) ?? '');
+
 export function concernsOneObject(error: unknown): boolean {
   return error instanceof Error && OF_ONE_OBJECT.test(error.name);
 }
@@ -48,7 +50,7 @@ export function describeFailure(bucket: Bucket, error: unknown): string {
   if (lasting) return `${place}: ${lasting}`;
   if (error.name === 'AbortError') return `${place}: stopped before all was sent`;
   if ('path' in error) return `${error.path}: ${describeError(error)}`;
-  if (/^E(NOSPC|DQUOT)$/.test(errorCode(error) ?? '')) return `this host's disk: ${describeError(error)}`;
+  if (isDiskFull(error)) return `this host's disk: ${describeError(error)}`;
   const status = statusOf(error);
   if (status === undefined) {
     const cause = error instanceof AggregateError ? error.errors[0] : error;
@@ -63,7 +65,7 @@ function mayPass(error: unknown): boolean {
   if (!(error instanceof Error) || error.name === 'AbortError' || lastingReason(error)) return false;
   const status = statusOf(error);
   // An error with a path is this host's own file system's.
-  if (status === undefined) return !('path' in error) && !/^E(NOSPC|DQUOT)$/.test(errorCode(error) ?? '');
+  if (status === undefined) return !('path' in error) && !isDiskFull(error);
   return status >= 500 || status === 429 || /^(RequestTimeout|IncompleteBody|BadDigest)$/.test(error.name);
 }
 

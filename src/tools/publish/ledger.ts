@@ -13,10 +13,11 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import * as v from 'valibot';
 import { makeDirectory } from '../../base/directories.ts';
-import { errorCode, unlessMissing } from '../../base/errors.ts';
+import { unlessMissing } from '../../base/errors.ts';
 import { replaceFile } from '../../base/files.ts';
 import { SYNC_PROBLEM_FILE } from '../../io/control/problems.ts';
 import { tryLock } from '../../io/process/libc.ts';
+import { isDiskFull } from './failure.ts';
 
 const { O_APPEND, O_CREAT, O_NOFOLLOW, O_RDWR } = constants;
 /** The number is the format's version. */
@@ -88,7 +89,7 @@ export class Ledger {
       writeFileSync(this.#file, `${JSON.stringify(mark)}\n`);
     } catch (error) {
       // A full disk is when publishing matters most. The next pass finds the object in its bucket.
-      if (errorCode(error) !== 'ENOSPC' && errorCode(error) !== 'EDQUOT') throw error;
+      if (!isDiskFull(error)) throw error;
     }
   }
 

@@ -1,6 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../base/errors.ts';
+import { MB } from '../../base/text/size.ts';
 import type { MatchRecord } from '../../core/facts/record.ts';
 import { type Attribute, attributeFor } from '../../io/records/attribute.ts';
 import { cleanRecord } from '../../io/records/clean.ts';
@@ -8,7 +9,7 @@ import type { ArchiveName } from '../../io/records/names.ts';
 import { lobbyInMatchId, storedAttribute } from '../matches/origin.ts';
 import { checkRecord, decodeJson, isGzipped, LARGEST_RECORD, tryRecord } from '../matches/read.ts';
 
-const LARGEST_LOG = 512 * 1024 * 1024;
+const LARGEST_LOG = 512 * MB;
 
 /** A file, checked and ready to send. The bytes that were checked are the bytes that go. */
 export interface Parcel {
@@ -25,7 +26,7 @@ export async function pack(path: string, name: ArchiveName, session: string | un
   const file = await stat(path);
   const limit = name.kind === 'log' ? LARGEST_LOG : LARGEST_RECORD;
   if (!file.isFile()) throw new UserError('not a regular file');
-  if (file.size > limit) throw new UserError(`larger than the limit of ${limit / 2 ** 20} MiB`);
+  if (file.size > limit) throw new UserError(`larger than the limit of ${limit / MB} MiB`);
   const stored = storedAttribute(path);
   const body = await readFile(path);
   if (body.length > 0 && !isGzipped(body)) throw new UserError('not gzipped, despite its name');

@@ -1,7 +1,7 @@
 import type { NamedRingStatus } from '../../run/status/host.ts';
 import type { RingStatus } from '../../run/status/types.ts';
 
-// What `--public` serves. Each field is named here, so that a new one stays private.
+// What `--public` serves of the status. Each field is named here, so that a new one stays private.
 
 export function anonymousRing(ring: NamedRingStatus): NamedRingStatus {
   return { name: ring.name, ...anonymousStatus(ring), ...(ring.fault !== undefined && { fault: 'it cannot be read' }) };

@@ -72,16 +72,15 @@ export function createApp(subject: Subject, views: string[]): { app: App; stream
   app.onError((error, c) => {
     if (error instanceof HTTPException) return c.json({ error: error.message }, error.status);
     subject.log(`${c.req.path}: ${describeError(error)}`);
-    return c.json(
-      { error: subject.site().public ? 'The server failed. Its log says why.' : describeError(error) },
-      500,
-    );
+    return c.json({ error: subject.site().public ? FAILED : describeError(error) }, 500);
   });
   return { app, streams, publish: () => send(status) };
 }
 
 export const READ_ONLY = 'This server only reads, until its operator invites someone.';
 export const NO_ROUTE = 'There is no such route.';
+export const NO_NAMES = 'This dashboard is public, and does not name players.';
+export const FAILED = 'The server failed. Its log says why.';
 
 export function unreadable(fault: string, anonymous: boolean): HTTPException {
   return new HTTPException(503, { message: `The game's status cannot be read${anonymous ? '' : `: ${fault}`}.` });

@@ -13,7 +13,6 @@ export class FollowedHost extends EventEmitter<{
   /** The config, or a ring's status, has changed. */
   change: [];
   config: [];
-  added: [FollowedRing];
   removed: [FollowedRing];
 }> {
   config: Host;
@@ -74,7 +73,6 @@ export class FollowedHost extends EventEmitter<{
       if (known) return known;
       const ring = new FollowedRing(config, (line) => this.#log(prefixOf(this.config, config) + line));
       ring.feed.on('change', () => this.emit('change'));
-      this.emit('added', ring);
       return ring;
     });
     this.#watch();

@@ -8,7 +8,7 @@ import type { WebSettings } from '../../setup/config/web.ts';
 import { channelOf, isForeign } from './access/channel.ts';
 import { bearerOf, Door } from './access/door.ts';
 import { accessPlaceOf } from './access/place.ts';
-import { type App, type Handle, NO_ROUTE, READ_ONLY } from './app.ts';
+import { type App, FAILED, type Handle, NO_ROUTE, READ_ONLY } from './app.ts';
 import { Desk } from './control/desk.ts';
 import { bodyOf, controlRoutes, memberOf } from './control/routes.ts';
 import { wakeRoute } from './control/wake.ts';
@@ -83,7 +83,7 @@ export function gateOf(host: FollowedHost, settings: WebSettings, log: (line: st
   app.onError((error, c) => {
     if (!(error instanceof HTTPException)) {
       log(`${c.req.path}: ${describeError(error)}`);
-      return c.json({ error: 'The server failed. Its log says why.' }, 500);
+      return c.json({ error: FAILED }, 500);
     }
     if (error.status === 401) c.header('WWW-Authenticate', 'Bearer');
     if (error.status === 405) c.header('Allow', 'GET, HEAD');

@@ -7,6 +7,7 @@ import type { RingConfig } from '../../setup/config/ring.ts';
 import type { Archive } from '../matches/archive.ts';
 import type { Filter } from '../matches/types.ts';
 import { anonymousMatch, anonymousRow } from './anonymous-records.ts';
+import { NO_NAMES } from './app.ts';
 import {
   type ActivityPage,
   LEADERS,
@@ -44,14 +45,12 @@ const querySchema = v.object({
 });
 type Query = v.InferOutput<typeof querySchema> & { filter: Filter };
 
-const PRIVATE = { message: 'This dashboard is public, and does not name players.' };
-
 function parseQuery(c: Context, anonymous: boolean): Query {
   const result = v.safeParse(querySchema, c.req.query());
   if (!result.success) throw new HTTPException(400, { message: `The ${v.getDotPath(result.issues[0])} is not valid.` });
   const { since, until, lobby, arena, player } = result.output;
   // A filter would tell who played where, even with no name in the answer.
-  if (anonymous && player !== undefined) throw new HTTPException(403, PRIVATE);
+  if (anonymous && player !== undefined) throw new HTTPException(403, { message: NO_NAMES });
   return { ...result.output, filter: { since, until, lobby, arena, player } };
 }
 
@@ -123,7 +122,7 @@ export function recordRoutes(config: RingConfig, anonymous: boolean): Hono & { c
   );
   if (anonymous) {
     routes.get('/players', () => {
-      throw new HTTPException(403, PRIVATE);
+      throw new HTTPException(403, { message: NO_NAMES });
     });
   }
   routes.get(

@@ -1,14 +1,23 @@
 import { takesPlayers } from '../../run/status/seats.ts';
 import type { RingStatus } from '../../run/status/types.ts';
 import { anonymousStatus } from './anonymous.ts';
-import { type App, below, chosen, createApp, type Handle, NO_ROUTE, type Subject, unreadable } from './app.ts';
+import {
+  type App,
+  below,
+  chosen,
+  createApp,
+  type Handle,
+  NO_NAMES,
+  NO_ROUTE,
+  type Subject,
+  unreadable,
+} from './app.ts';
 import type { Feed } from './feed.ts';
 import type { History } from './history/history.ts';
 import { RANGES } from './history/samples.ts';
 import { formatMetrics } from './metrics.ts';
 import type { PageFacts } from './page-facts.ts';
-import type { Streams } from './streams.ts';
-import { frame } from './streams.ts';
+import { frame, type Streams } from './streams.ts';
 import type { VisitsPage } from './visits.ts';
 
 export interface RingParts {
@@ -51,7 +60,7 @@ export function ringApp({ site, feed, history, records, visits, log }: RingParts
     return c.json(history.samples(chosen(c, 'range', RANGES, '15m')));
   });
   app.get('/data/visits', (c) => {
-    if (site().public) return c.json({ error: 'This dashboard is public, and does not name players.' }, 403);
+    if (site().public) return c.json({ error: NO_NAMES }, 403);
     return c.json(visits(current(), Number(c.req.query('since')) || 0));
   });
   app.get('/data/*', async (c) => {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs
 import { join } from 'node:path';
 import { unlessMissing } from '../../../base/errors.ts';
 import { replaceFile } from '../../../base/files.ts';
-import { MINUTE } from '../../../base/text/duration.ts';
+import { DAY, MINUTE } from '../../../base/text/duration.ts';
 import type { Folder } from '../scan.ts';
 import type { Skipped } from '../types.ts';
 
@@ -80,7 +80,7 @@ export function saveManifest(
     if (!live.has(name)) unlessMissing(() => utimesSync(join(index, name), now, now));
   }
   for (const name of readdirSync(index)) {
-    const grace = name.endsWith('.parquet') ? GRACE : /^(spill|export)-/.test(name) ? 24 * 60 * MINUTE : undefined;
+    const grace = name.endsWith('.parquet') ? GRACE : /^(spill|export)-/.test(name) ? DAY : undefined;
     if (grace === undefined || live.has(name)) continue;
     const changed = unlessMissing(() => statSync(join(index, name)).mtimeMs) ?? 0;
     if (now.getTime() - changed > grace) rmSync(join(index, name), { recursive: true, force: true });

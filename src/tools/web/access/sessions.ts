@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { makeDirectory, syncDirectory } from '../../../base/directories.ts';
 import { errorCode, unlessMissing } from '../../../base/errors.ts';
-import { readJsonFile } from '../../../base/files.ts';
+import { readStored } from '../../../base/files.ts';
 import { asOwnerOf } from '../../../io/process/owner.ts';
 import type { AccessPlace } from './place.ts';
 import { type Grant, hashOf, newSecret, SESSION, type User } from './users.ts';
@@ -44,8 +44,8 @@ export function beginSession(place: AccessPlace, link: Grant, now: number): stri
 
 /** Undefined unless the link has begun one that still lasts. */
 export function sessionOf(place: AccessPlace, link: Grant, now: number): v.InferOutput<typeof schema> | undefined {
-  const { success, output } = v.safeParse(schema, readJsonFile(sessionFile(place, link)));
-  return success && now < output.expires ? output : undefined;
+  const session = readStored(sessionFile(place, link), schema);
+  return session && now < session.expires ? session : undefined;
 }
 
 /** Its file stays, so that the link stays used. */

@@ -7,6 +7,7 @@ import { makeDirectory } from '../../../base/directories.ts';
 import { describeError, errorCode, orNothing, UserError } from '../../../base/errors.ts';
 import { readSmallFile, replaceFile, replaceJsonFile, type Writing } from '../../../base/files.ts';
 import { DAY } from '../../../base/text/duration.ts';
+import { MB } from '../../../base/text/size.ts';
 import { tryLock } from '../../../io/process/libc.ts';
 import { asOwnerOf } from '../../../io/process/owner.ts';
 import { WEB_GROUP } from '../../deploy/systemd/layout.ts';
@@ -16,7 +17,6 @@ import { ROLES } from './roles.ts';
 
 /** How long a browser stays signed in. */
 export const SESSION = 90 * DAY;
-const LARGEST = 1024 * 1024;
 
 const grant = v.object({
   kind: v.picklist(['link', 'token']),
@@ -49,7 +49,7 @@ export const hasExpired = ({ expires }: Pick<Grant, 'expires'>, now: number): bo
 export function readUsers({ users: path }: AccessPlace): User[] | undefined {
   let file: ReturnType<typeof readSmallFile>;
   try {
-    file = readSmallFile(path, LARGEST);
+    file = readSmallFile(path, MB);
   } catch (error) {
     throw new UserError(`${path} cannot be read: ${describeError(error)}`);
   }

@@ -12,7 +12,7 @@ const ANY_YEAR = new Intl.DateTimeFormat(undefined, { ...DAY_AND_TIME, year: 'nu
 export const number = (value: number): string => NUMBER.format(value);
 export const clock = (time: number): string => CLOCK.format(time);
 
-export function moment(time: string | null): string {
+export function moment(time: string | number | null): string {
   if (time === null) return 'Undated';
   const date = new Date(time);
   return (date.getFullYear() === new Date().getFullYear() ? THIS_YEAR : ANY_YEAR).format(date);

@@ -1,4 +1,3 @@
-import { formatTime } from '../../../base/text/time.ts';
 import {
   combine,
   rounded,
@@ -92,8 +91,7 @@ function Figures({ since, rows: exact, cpu, of, nameOf }: Savings & Pick<Props, 
         </details>
       )}
       <p class="hint">
-        Since {moment(formatTime(since))}. Only time that was observed counts, and a game that was out of service saved
-        nothing.
+        Since {moment(since)}. Only time that was observed counts, and a game that was out of service saved nothing.
       </p>
     </>
   );

@@ -30,14 +30,14 @@ function lastLines(lobby: MemberConfig, text: string): string[] {
 
 /** One lobby's log, read once for all who follow it. `onIdle` is called when it has been a while with nobody. */
 export class LiveLog {
-  lobby: MemberConfig;
   readonly streams = new Streams(() => this.streams.send(frame('pulse', {})));
+  readonly #lobby: MemberConfig;
   readonly #reader: LogReader;
   readonly #timer: NodeJS.Timeout;
   #lines: string[] = [];
 
   constructor(lobby: MemberConfig, onIdle: () => void) {
-    this.lobby = lobby;
+    this.#lobby = lobby;
     this.#reader = new LogReader(lobby.logdir);
     let alone = 0;
     this.#timer = setInterval(() => {
@@ -59,7 +59,7 @@ export class LiveLog {
   }
 
   #read(): void {
-    const lines = lastLines(this.lobby, orNothing(() => this.#reader.read()) ?? '');
+    const lines = lastLines(this.#lobby, orNothing(() => this.#reader.read()) ?? '');
     if (lines.length === 0) return;
     this.#lines = [...this.#lines, ...lines].slice(-MOST_LINES);
     this.streams.send(frame('lines', lines));

@@ -1,6 +1,5 @@
 import { useState } from 'preact/hooks';
 import { formatSize } from '../../../../base/text/size.ts';
-import { formatTime } from '../../../../base/text/time.ts';
 import type { Backup } from '../../../../core/world/retention.ts';
 import type { LobbyStatus } from '../../../../run/status/types.ts';
 import { Await, useFetched } from '../fetched.tsx';
@@ -32,7 +31,7 @@ export function Backups({
     const lost = `All that was played in the ${lapse(Math.max(0, now - time))} since then leaves the world.`;
     const doubt = why === 'suspect' ? ' This backup may be damaged.' : '';
     const text = `${lost} The present world is backed up first, once every player has left.${doubt}`;
-    acting.ask({ title: `Go back to ${moment(formatTime(time))}?`, text, verb: 'Restore' }, 'restore', { id });
+    acting.ask({ title: `Go back to ${moment(time)}?`, text, verb: 'Restore' }, 'restore', { id });
   };
   const take = (
     <button type="button" onClick={() => acting.act('backup')}>
@@ -48,7 +47,7 @@ export function Backups({
             {list.slice(0, all ? undefined : FIRST).map((backup) => (
               <li key={backup.id} class="row" data-backup={backup.id}>
                 <span>
-                  {moment(formatTime(backup.time))}
+                  {moment(backup.time)}
                   <small>
                     {[backup.size !== null && formatSize(backup.size), backup.why].filter(Boolean).join(' · ')}
                   </small>

@@ -1,5 +1,4 @@
 import { useMemo } from 'preact/hooks';
-import { formatTime } from '../../../../base/text/time.ts';
 import type { RingStatus } from '../../../../run/status/types.ts';
 import type { VisitsPage } from '../../visits.ts';
 import { Await, useFetched } from '../fetched.tsx';
@@ -14,8 +13,6 @@ const DAYS: [string, string][] = [
   ['7', '7 days'],
   ['30', '30 days'],
 ];
-
-const when = (time: number): string => moment(formatTime(time));
 
 export function VisitsView({ route, live }: { route: Route; live: Live<RingStatus> }) {
   const since = new Date().setHours(-24 * Number(chosenOf(route, 'days', DAYS)), 0, 0, 0);
@@ -40,11 +37,11 @@ export function VisitsView({ route, live }: { route: Route; live: Live<RingStatu
                 columns={[
                   { title: 'Player', cell: ({ name }) => (name === null ? undefined : <bdi>{plainName(name)}</bdi>) },
                   lobbies.length > 1 && { title: 'Lobby', kind: 'figure', cell: ({ lobby }) => lobby },
-                  { title: 'Joined', cell: ({ joined }) => (joined === null ? 'Unknown' : when(joined)) },
+                  { title: 'Joined', cell: ({ joined }) => (joined === null ? 'Unknown' : moment(joined)) },
                   {
                     title: 'Left',
                     kind: 'extra',
-                    cell: ({ left, on }) => (on ? 'Still on' : left === null ? 'Unknown' : when(left)),
+                    cell: ({ left, on }) => (on ? 'Still on' : left === null ? 'Unknown' : moment(left)),
                   },
                   {
                     title: 'For',

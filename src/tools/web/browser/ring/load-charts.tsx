@@ -47,8 +47,7 @@ function merge(...lists: Sample[][]): Sample[] {
 export function LoadCharts({ route, live }: { route: Route; live: Live }) {
   const shown = useShown(chosenOf(route, 'range', RANGES), live);
   const [first, last] = [shown.samples[0], shown.samples.at(-1)];
-  const enough = first && last;
-  const waiting = <p class="loading">Nothing was observed in this time.</p>;
+  const nothing = <p class="loading">Nothing was observed in this time.</p>;
   return (
     <>
       <div class="heading minor">
@@ -67,7 +66,7 @@ export function LoadCharts({ route, live }: { route: Route; live: Live }) {
             />
           }
         >
-          {enough ? (
+          {first && last ? (
             <Chart
               label={`Players since ${localTime(first.from, shown.now)}, last ${last.players} in ${last.seats} seats`}
               height={HEIGHT}
@@ -75,7 +74,7 @@ export function LoadCharts({ route, live }: { route: Route; live: Live }) {
               draw={(Plot, width) => playersChart(Plot, width, shown)}
             />
           ) : (
-            waiting
+            nothing
           )}
         </Panel>
         <Panel
@@ -89,7 +88,7 @@ export function LoadCharts({ route, live }: { route: Route; live: Live }) {
             />
           }
         >
-          {enough ? (
+          {first && last ? (
             <Chart
               label={`CPU since ${localTime(first.from, shown.now)}, last ${last.cpuBusy}% busy and ${last.cpuIdle}% idle`}
               height={HEIGHT}
@@ -97,7 +96,7 @@ export function LoadCharts({ route, live }: { route: Route; live: Live }) {
               draw={(Plot, width) => cpuChart(Plot, width, shown)}
             />
           ) : (
-            waiting
+            nothing
           )}
         </Panel>
       </div>
