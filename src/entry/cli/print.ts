@@ -4,3 +4,8 @@ import { printable } from '../../base/text/terminal.ts';
 export function print(line: string): void {
   console.log(printable(line));
 }
+
+/** Writes text that is already safe, and waits for a slow reader. It settles also when the reader has gone. */
+export function write(text: string): Promise<void> {
+  return new Promise((resolve) => void process.stdout.write(text, () => resolve()));
+}

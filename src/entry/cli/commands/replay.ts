@@ -10,6 +10,7 @@ import type { Changes } from '../../../tools/replay/filing.ts';
 import { replayLog } from '../../../tools/replay/replay-log.ts';
 import { formatReplay, TIMELINE_HEADING, timelineRows } from '../../../tools/replay/report.ts';
 import { configOption, examples } from '../options.ts';
+import { write } from '../print.ts';
 
 interface Options {
   game?: string;
@@ -72,11 +73,6 @@ function describeChanges({ written, replaced, removed }: Changes, place: string,
   return `Wrote ${plural(written - replaced, 'new record')} to ${place}${fuller}.${warmUps}`;
 }
 
-/** Settles also when the reader has gone. */
-function print(text: string): Promise<void> {
-  return new Promise((resolve) => void process.stdout.write(text, () => resolve()));
-}
-
 async function replay(file: string, options: Options): Promise<void> {
   const { json, logdir, undo = false } = options;
   if (undo && logdir === undefined && options.lobby === undefined) {
@@ -86,7 +82,7 @@ async function replay(file: string, options: Options): Promise<void> {
   let [rows, begun] = ['', false];
   const pause = async (): Promise<void> => {
     if (rows === '') return;
-    await print(begun ? rows : TIMELINE_HEADING + rows);
+    await write(begun ? rows : TIMELINE_HEADING + rows);
     [rows, begun] = ['', true];
   };
   const line = (...row: Parameters<typeof timelineRows>): void => {
@@ -105,6 +101,6 @@ async function replay(file: string, options: Options): Promise<void> {
   await pause();
   const place = into ? called(into.label) : logdir;
   const written = place && describeChanges(summary, place, undo);
-  await print(json ? `${printableJson(summary)}\n` : `${begun ? '\n' : ''}${formatReplay(summary, written)}`);
+  await write(json ? `${printableJson(summary)}\n` : `${begun ? '\n' : ''}${formatReplay(summary, written)}`);
   for (const warning of [...warnings, ...gaps]) console.error(`lobbyring: ${printable(warning)}`);
 }

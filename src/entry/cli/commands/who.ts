@@ -15,6 +15,7 @@ import type { MemberConfig } from '../../../setup/config/lobby.ts';
 import { readHost, warn } from '../host.ts';
 import { LOBBIES_HELP } from '../lobbies.ts';
 import { argument, configOption, examples } from '../options.ts';
+import { write } from '../print.ts';
 import { parsePastTime } from '../when.ts';
 
 const LINES_A_WRITE = 1000;
@@ -55,8 +56,7 @@ function staysAt({ label, lobby }: HostLobby, since: number | undefined, now: nu
 /** A busy host's visits are too many to put in one string, or to keep waiting for a slow reader. */
 async function print(lines: Iterable<string>): Promise<void> {
   const batch: string[] = [];
-  const flush = (): Promise<unknown> =>
-    new Promise((done) => process.stdout.write(`${batch.splice(0).join('\n')}\n`, done));
+  const flush = (): Promise<void> => write(`${batch.splice(0).join('\n')}\n`);
   for (const line of lines) if (batch.push(line) === LINES_A_WRITE) await flush();
   if (batch.length > 0) await flush();
 }
