@@ -38,6 +38,26 @@ describe('a game that still writes', () => {
   });
 });
 
+describe.each(['ask', 'terminate'])('a game that does not heed %s, and lets a player in,', (firstRung) => {
+  const joined = (order) => simulate({ firstRung }).order(order).wait('5s').join();
+
+  test('gets no signal until they have left', () => {
+    const lobby = joined('down').wait('10m');
+    expect([lobby.phase, rungs(lobby), of(lobby, 'call-off').length]).toEqual(['running', [firstRung], 1]);
+    expect(rungs(lobby.leave())).toEqual([firstRung, firstRung]);
+    expect(rungs(lobby.wait('21s'))).toContain('kill');
+  });
+
+  test.each([
+    ['the stop is forced', () => joined('forcedown')],
+    ['they have left again', () => joined('down').leave()],
+    ['the game has said that it is of no more use', () => simulate({ firstRung }).log({ type: 'fatal' }).join()],
+    ['an admin has idled too long', () => simulate({ firstRung }).join().wait('15m')],
+  ])('is killed all the same if %s', (_, stopping) => {
+    expect(rungs(stopping().wait('21s'))).toContain('kill');
+  });
+});
+
 test.each([
   [{ code: 0 }, undefined],
   [{ code: 1 }, undefined],

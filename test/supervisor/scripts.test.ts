@@ -112,6 +112,20 @@ describe('a loop', () => {
     },
   );
 
+  test.each([
+    ['a command', QUIT, ['quit', 'saved', 'started', 'quit', 'saved']],
+    ['a signal', '', ['SIGTERM', 'saved', 'started', 'SIGTERM', 'saved']],
+  ])('that got round after %s to a booting game has the next one stopped too', async (_, stop, diary) => {
+    const game = await scripted(`trap : TERM\n${LOOP}`, { stop, grace: '3s', files: { booting: '' } });
+    const up = game.up();
+    await until(() => read(game.dir, 'listening') === '\n');
+    game.lobby.order('down');
+    await until(() => read(game.dir, 'listening') === '\n\n');
+    game.unset('booting');
+    await until(() => game.processes().length === 0 && !game.lobby.pid());
+    expect([game.diary(), up.stderr]).toEqual([diary, expect.not.stringMatching(/kill|crash/i)]);
+  });
+
   test('that got round while no supervisor ran keeps the player whom it let in', async () => {
     const game = await scripted(UNSEEN, { stop: QUIT });
     const first = game.up();
@@ -130,6 +144,18 @@ describe('a loop', () => {
     await game.down();
     expect(game.diary()).toEqual(['started', 'quit', 'saved', 'started', 'quit', 'saved']);
   });
+});
+
+test('a game that has not heeded its stop command keeps the player whom it has let in', async () => {
+  const game = await scripted('server', { stop: 'command = "1 on"', grace: '1s' });
+  game.up();
+  const pid = await game.lobby.idle();
+  game.lobby.order('down');
+  await until(() => game.lobby.waits().includes('down waits: 1 player'));
+  expect([alive(pid), game.diary()]).toEqual([true, ['started']]);
+  game.lobby.order('forcedown');
+  await until(() => !game.lobby.pid());
+  expect(game.diary()).toEqual(['started', 'SIGTERM', 'saved']);
 });
 
 test('a script may finish its work after the game, and its status is the run’s', async () => {

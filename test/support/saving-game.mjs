@@ -38,6 +38,7 @@ const rcon = createServer((link) => {
   });
 });
 if (process.env.RCON) rcon.listen(Number(process.argv[2]), '127.0.0.1');
+if (existsSync('booting')) appendFileSync('listening', '\n');
 while (existsSync('booting')) await setTimeout(30);
 socket.bind(Number(process.argv[2]), '127.0.0.1', () => {
   note('started');

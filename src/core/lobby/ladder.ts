@@ -2,7 +2,7 @@ import { SECOND } from '../../base/text/duration.ts';
 import type { Cause } from './causes.ts';
 import { thaw } from './freezer.ts';
 import { LONGEST_SAVE } from './saving.ts';
-import { type Effect, type LobbyState, type Phase, runOf } from './state.ts';
+import { type Effect, type LobbyState, newRun, type Phase, runOf } from './state.ts';
 
 // A stop asks the game, then sends SIGTERM, and then SIGKILL.
 
@@ -35,6 +35,12 @@ export function climbIfDue(state: LobbyState, phase: Stopping, now: number, effe
   return { ...state, phase: { ...phase, rung, deadline: now + RUNG_LASTS } };
 }
 
+/** The game runs on. Whatever stop is still wanted goes through the table again. */
+export function withoutStop(state: LobbyState, now: number): LobbyState {
+  const run = runOf(state);
+  return run ? { ...state, phase: { name: 'running', run: { ...run, inquiry: newRun(now).inquiry } } } : state;
+}
+
 /** No signal reaches a game that has just written, up to a bound. */
 export function withMoreTime(state: LobbyState, now: number): LobbyState {
   const { phase, rules } = state;
@@ -48,6 +54,10 @@ export const lastChance = ({ since }: Stopping, grace: number): number => since 
 /** A game that has ended by itself was not saving, nor was one with no world, though the same ladder stops what is left. */
 export const stopsLeftovers = ({ cause }: Stopping): boolean =>
   ['crash', 'clean', 'outlived', 'unloaded'].includes(cause);
+
+/** Whether the game could run on, should it turn out not to have heeded this stop. */
+export const mayCallOff = (phase: Stopping): boolean =>
+  phase.rung !== 'kill' && phase.cause !== 'disconnected' && !stopsLeftovers(phase);
 
 /** Signals that end a process on the spot. A shell reports one as 128 and its number. */
 const FATAL: Record<number, string> = {

@@ -196,6 +196,8 @@ export type Effect =
   | { type: 'interrupt' }
   | { type: 'save' }
   | { type: 'climb'; rung: Rung }
+  /** The stop that is under way goes no further. */
+  | { type: 'call-off' }
   /** Not even SIGKILL ended it: stop waiting. */
   | { type: 'abandon' }
   | { type: 'ask'; at: number }

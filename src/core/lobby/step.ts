@@ -14,7 +14,7 @@ import {
   nextQuestion,
   takeReply,
 } from './inquiry.ts';
-import { beginStop, climbIfDue, withMoreTime } from './ladder.ts';
+import { beginStop, climbIfDue, mayCallOff, type Stopping, withMoreTime, withoutStop } from './ladder.ts';
 import { observe, restartClock, withArrival } from './observe.ts';
 import { humans, presence, SILENT_MATCH_LASTS } from './presence.ts';
 import { afterRun, SHORTEST_RUN, STEADY_AFTER, withStanding } from './restart-loop.ts';
@@ -133,8 +133,7 @@ function apply(state: LobbyState, event: StepEvent, now: number, effects: Effect
     case 'outlived':
       return phase.name === 'running' ? beginStop(state, 'outlived', now, effects, 'ask') : state;
     case 'succeeded':
-      // Whatever stop is still wanted goes through the table again.
-      return run ? withRun({ ...state, phase: { name: 'running', run } }, { inquiry: newRun(now).inquiry }) : state;
+      return withoutStop(state, now);
     case 'orphaned':
       // A stop that is under way keeps its rung: the wrapper may have gone while the game still saves.
       return phase.name === 'running' ? beginStop(state, exitCause(event.code), now, effects, 'terminate') : state;
@@ -207,7 +206,7 @@ function decide(state: LobbyState, justAsked: boolean, now: number, effects: Eff
     case 'running':
       return decideRunning(state, justAsked, now, effects);
     case 'stopping':
-      return climbIfDue(state, phase, now, effects);
+      return decideStopping(state, phase, now, effects);
     case 'resting': {
       const cause = dueStop(state, now);
       if (cause) return { ...state, phase: { name: 'exited', cause, failed: false } };
@@ -218,6 +217,18 @@ function decide(state: LobbyState, justAsked: boolean, now: number, effects: Eff
     case 'exited':
       return state;
   }
+}
+
+/** A game that has let a player in has not heeded its stop. The next signal would put them out, so the stop waits again. */
+function decideStopping(state: LobbyState, phase: Stopping, now: number, effects: Effect[]): LobbyState {
+  if (now >= phase.deadline && mayCallOff(phase) && humans(phase.run) > 0) {
+    const running = withoutStop(state, now);
+    if (dueStop(running, now) === undefined) {
+      effects.push({ type: 'call-off' });
+      return running;
+    }
+  }
+  return climbIfDue(state, phase, now, effects);
 }
 
 function decideRunning(before: LobbyState, justAsked: boolean, now: number, effects: Effect[]): LobbyState {

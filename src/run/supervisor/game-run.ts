@@ -1,6 +1,6 @@
 import { describeError } from '../../base/errors.ts';
 import { fill } from '../../base/input/placeholders.ts';
-import { type Stopping, stopsLeftovers } from '../../core/lobby/ladder.ts';
+import { mayCallOff, type Stopping, stopsLeftovers } from '../../core/lobby/ladder.ts';
 import type { Effect, LobbyState, Rung, Step, StepEvent } from '../../core/lobby/state.ts';
 import type { Identity } from '../../io/process/family.ts';
 import { haveNoConsole } from '../../io/process/follow.ts';
@@ -56,6 +56,8 @@ export class GameRun {
   #askedAt: number | undefined;
   #checkedGamedig = false;
   #delivered: SavedRun['delivered'];
+  /** The last rung was climbed before the game had opened its port. */
+  #toldBlindly = false;
   #printed = false;
   #closed = false;
 
@@ -75,9 +77,7 @@ export class GameRun {
         }),
       outlived: () => send({ type: 'outlived' }),
       succeeded: () => {
-        this.witness?.close();
-        this.witness = undefined;
-        this.#deliver(null);
+        this.#callOff();
         send({ type: 'succeeded' });
       },
       orphaned: (code) => send({ type: 'orphaned', code }),
@@ -134,6 +134,10 @@ export class GameRun {
     const { interpreter, output } = this.#recording;
     interpreter.state = state;
     if (event.type === 'ended') interpreter.endLines(now);
+    else if (event.type !== 'rules' && this.#hasComeUp(state, now)) {
+      this.#callOff();
+      interpreter.dispatch({ type: 'succeeded' }, now);
+    }
     interpreter.dispatch(event.type === 'ended' ? { ...event, lines: output.lastLines() } : event, now);
     if (interpreter.state !== state && event.type !== 'ended') {
       this.#context.recorder.journal.append('state', now, Buffer.from(JSON.stringify(interpreter.state)));
@@ -150,6 +154,9 @@ export class GameRun {
         if (effect.rung !== state.rules.firstRung) this.witness?.escalate(effect.rung);
         if (effect.rung !== 'ask' || !this.witness || game.stop.first === undefined) this.#climb(effect.rung);
         else this.#beginAsking(game.stop.first).catch((error: unknown) => this.#context.recorder.problems.fault(error));
+        break;
+      case 'call-off':
+        this.#callOff();
         break;
       case 'abandon':
         send({ type: 'ended', code: null, how: 'survived SIGKILL, and is given up' });
@@ -216,6 +223,20 @@ export class GameRun {
     });
   }
 
+  /** A game that was stopped as it booted holds its port when its time is up. It has not heard, or a loop has started another. */
+  #hasComeUp({ phase }: LobbyState, now: number): boolean {
+    if (!this.#toldBlindly || phase.name !== 'stopping' || now < phase.deadline || !mayCallOff(phase)) return false;
+    this.port.find();
+    return this.#process.server !== undefined && !this.#process.over;
+  }
+
+  #callOff(): void {
+    this.#toldBlindly = false;
+    this.witness?.close();
+    this.witness = undefined;
+    this.#deliver(null);
+  }
+
   /** The profile's `stop.first` is given, and then the stop goes on, whatever has come of it. */
   async #beginAsking(first: string): Promise<void> {
     this.#process.resume();
@@ -234,6 +255,7 @@ export class GameRun {
       done();
     };
     if (!process.server) this.port.find();
+    this.#toldBlindly = !process.server;
     // Someone else may have paused it, and a paused process heeds nothing but SIGKILL.
     process.resume();
     process.expectEnd();
