@@ -151,7 +151,7 @@ export class Keeper {
     const ballast = join(dir, 'ballast');
     writeFileSync(ballast, Buffer.alloc(freeIn(dir) - AUTOSAVE_ROOM / 2));
     await sleep(1500);
-    await this.#host.until(() => !this.pid || this.#host.status(this.lobby).state !== 'stopping');
+    await this.#host.until(() => this.#host.status(this.lobby).state !== 'stopping');
     try {
       appendFileSync(ballast, Buffer.alloc(2 * AUTOSAVE_ROOM));
     } catch (error) {

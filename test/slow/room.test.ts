@@ -89,7 +89,7 @@ test('ten games keep to a budget, nobody is put out, and every dial gets a game'
     });
   }
   const up = start(['up'], { cwd: host.dir, env: { HOME: host.dir } });
-  const most = { megabytes: 0, games: 0, wait: 0 };
+  const most = { megabytes: 0, games: 0, wait: 0, dials: 0 };
   const sampler = setInterval(() => {
     const sizes = sizesUnder(up.pid);
     most.megabytes = Math.max(
@@ -110,24 +110,25 @@ test('ten games keep to a budget, nobody is put out, and every dial gets a game'
     const isIn = () => lobby.stat('status')?.players > 0;
     const isReady = () => lobby.stat('status')?.ready;
     const mustWait = () => /is left/.test(lobby.stat('waiting') ?? '');
-    const began = Date.now();
-    let hangUp = await game.dial();
-    await until(() => isReady() || mustWait(), SERVED_WITHIN, 100);
-    if (!isReady()) {
-      // The client is ended, so that only the remembered dial can start the game.
-      remembered++;
-      void hangUp();
-      hangUp = undefined;
-      await until(isReady, 10 * 60_000, 100);
-    }
-    most.wait = Math.max(most.wait, Date.now() - began);
-    // A client that has been turned away, or has given up, dials again as its player would.
-    for (let tries = 0; !(hangUp && (await until(isIn, 20_000, 100).catch(() => false))); tries++) {
-      expect(tries, `dials at ${name}:\n${read(host.dir, name, 'state/1/log/lobby.log')?.slice(-3000)}`).toBeLessThan(
-        4,
-      );
+    let hangUp;
+    // A client that has been turned away, or has given up, dials again as its player would. One that is slow to start
+    // may find that its game has given way again.
+    for (let dials = 0; !(hangUp && (await until(isIn, 20_000, 100).catch(() => false))); dials++) {
+      const story = up.stderr.split('\n').filter((line) => line.includes(`Z ${name}:`));
+      expect(dials, story.slice(-30).join('\n')).toBeLessThan(5);
       void hangUp?.();
+      const began = Date.now();
       hangUp = await game.dial();
+      await until(() => isReady() || mustWait(), SERVED_WITHIN, 100);
+      if (!isReady()) {
+        // The client is ended, so that only the remembered dial can start the game.
+        remembered++;
+        void hangUp();
+        hangUp = undefined;
+        await until(isReady, 10 * 60_000, 100);
+      }
+      most.wait = Math.max(most.wait, Date.now() - began);
+      most.dials = Math.max(most.dials, dials + 1);
     }
     const pid = lobby.pid();
     for (const leaves = Date.now() + 5000 + random() * 10_000; Date.now() < leaves; await setTimeout(200)) {
