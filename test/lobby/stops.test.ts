@@ -52,6 +52,7 @@ describe.each(['ask', 'terminate'])('a game that does not heed %s, and lets a pl
     ['the stop is forced', () => joined('forcedown')],
     ['they have left again', () => joined('down').leave()],
     ['the game has said that it is of no more use', () => simulate({ firstRung }).log({ type: 'fatal' }).join()],
+    ['the game hangs', () => simulate({ firstRung, query: 'a2s', hangtimeout: 60_000 }).reply(0).join().wait('95s')],
     ['an admin has idled too long', () => simulate({ firstRung }).join().wait('15m')],
   ])('is killed all the same if %s', (_, stopping) => {
     expect(rungs(stopping().wait('21s'))).toContain('kill');

@@ -57,7 +57,7 @@ export const stopsLeftovers = ({ cause }: Stopping): boolean =>
 
 /** Whether the game could run on, should it turn out not to have heeded this stop. */
 export const mayCallOff = (phase: Stopping): boolean =>
-  phase.rung !== 'kill' && phase.cause !== 'disconnected' && !stopsLeftovers(phase);
+  phase.rung !== 'kill' && phase.cause !== 'disconnected' && phase.cause !== 'hung' && !stopsLeftovers(phase);
 
 /** Signals that end a process on the spot. A shell reports one as 128 and its number. */
 const FATAL: Record<number, string> = {
