@@ -60,7 +60,8 @@ export const REAL = {
         .split(' ')
         .concat('--logfile', ''),
     files: (host) => ({
-      'server.conf': `bind_address = ${host}\nserver_announce = false\nipv6_server = false\nmg_name = singlenode\n`,
+      // Its world is empty, so a player falls for ever. With no limit, the server would grow all the while.
+      'server.conf': `bind_address = ${host}\nserver_announce = false\nipv6_server = false\nmg_name = singlenode\nmapgen_limit = 250\n`,
     }),
     client(port, host) {
       const { child } = joinMinetest(port, 'Wren', { host });
