@@ -2,10 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { SCRIPTS } from './host.mjs';
+import { CROSSING } from './player.mjs';
 import { worldIn } from './world.mjs';
-
-/** A join may cross a stop on its way. It has not if the game had counted it for the supervisor, or it is this old. */
-const CROSSING = 1000;
 
 const filesIn = (dir) => (existsSync(dir) ? readdirSync(dir).map((name) => join(dir, name)) : []);
 const jsonLines = (path) =>
@@ -46,18 +44,20 @@ function auditPlayers(accounts, ledger, killed) {
   const cutOff = dropped.filter(({ name, playedFor }) => counted.has(name) || playedFor >= CROSSING);
   return {
     cutOff,
-    crossedJoins: dropped.filter((account) => !cutOff.includes(account)),
+    crossedJoins: accounts.filter((each) => each.redialled || (dropped.includes(each) && !cutOff.includes(each))),
     unansweredJoins: accounts.filter(({ end }) => end === 'unanswered'),
   };
 }
 
 /**
  * Each start must find the world as it was last saved, or as a restore was asked to make it, and so must the end. Only a
- * game that the soak killed may take play with it. The world that a restore replaces must be kept as a backup.
+ * game that the soak killed may take play with it. The world that a restore replaces must be kept.
  */
 function auditWorld(keeper, ledger, killed) {
   const { ring, workdir } = keeper.lobby;
   const backups = [...keeper.backups.values()];
+  const keptAside = keeper.keptAside();
+  const isKept = (wanted) => [...backups, ...keptAside].some(({ save }) => save === wanted);
   const lost = [];
   let [expected, unsaved, asked, owed] = ['blank', undefined, [], undefined];
   /** Restores that may have been done, or be still to come: of the very save that was due, or asked for twice. */
@@ -75,7 +75,7 @@ function auditWorld(keeper, ledger, killed) {
     if (unsaved && !killed.has(unsaved.pid)) lose('it was ended before it had saved');
     if (owed && loaded !== owed) lose('a restore that was done is not there');
     else if (loaded !== expected && ![...asked, ...perhaps].includes(loaded)) lose('it is not as it was saved');
-    else if (loaded !== expected && !backups.some(({ save }) => save === expected)) lose('a restore did not keep it');
+    else if (loaded !== expected && !isKept(expected)) lose('a restore did not keep it');
     const same = [...perhaps, ...asked].filter((save) => save === loaded);
     perhaps = loaded === expected ? [...perhaps, ...same] : same.slice(1);
     [expected, unsaved, owed] = [loaded, undefined, undefined];
@@ -88,6 +88,7 @@ function auditWorld(keeper, ledger, killed) {
   return {
     saves: ledger.filter(({ saved }) => saved),
     backups,
+    keptAside,
     restores: ledger.filter(({ restored }) => restored),
     updates: builds('good').slice(1),
     rollbacks: starts.filter(({ kind, build }, index) => kind === 'good' && starts[index - 1]?.build > build),

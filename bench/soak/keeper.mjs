@@ -8,6 +8,7 @@ import { ledgerOf } from './audit.mjs';
 import { AUTOSAVE_ROOM, freeIn, idOf, PARTS, worldIn } from './world.mjs';
 
 const ARCHIVE = /^(?<id>\d{8}-\d{6})-(?<why>\w+)\.tar\.gz$/;
+const ASIDE = /^world\.before-restore-\d+$/;
 /** A chore that a mishap has spoilt is begun again, as its message says. */
 const TRIES = 120;
 
@@ -165,6 +166,13 @@ export class Keeper {
     );
   }
 
+  /** The saves that a restore has kept beside the world, since a mishap spoilt their backups. */
+  keptAside() {
+    const { workdir } = this.lobby;
+    const copies = readdirSync(workdir).filter((name) => ASIDE.test(name));
+    return copies.map((name) => ({ save: worldIn(workdir, name) }));
+  }
+
   /** What work on the world has left behind: half-made backups, unpacked copies and holds. */
   litter() {
     const { workdir, home } = this.lobby;
@@ -172,7 +180,7 @@ export class Keeper {
     const strays = (dir, isKnown) =>
       (existsSync(dir) ? readdirSync(dir) : []).filter((name) => !isKnown(name)).map((name) => join(dir, name));
     return [
-      ...strays(workdir, (name) => known.includes(name)),
+      ...strays(workdir, (name) => known.includes(name) || ASIDE.test(name)),
       ...strays(this.backupDir, (name) => ARCHIVE.test(name)),
       ...strays(join(home, 'spec'), (name) => name !== 'maintain' && name !== 'killed'),
     ];

@@ -11,6 +11,9 @@ const DIALS_AT_WORLD = 720;
 /** A join that crosses a freeze is noticed and thawed for well within this. */
 const PAUSED_TRIES = 12;
 
+/** A join may cross a stop on its way. It has not if the game had counted it for the supervisor, or it is this old. */
+export const CROSSING = 1000;
+
 /** A simulated client. It dials one port until it gets an answer, plays, and says goodbye until that is heard. */
 export class Player {
   /** `end` is "left", "full", "withdrawn", "unanswered", or what befell its game: "ended" or "paused". */
@@ -63,7 +66,12 @@ export class Player {
     for (let paused = 0; !account.end; await this.#pause()) {
       if (!isAlive(account.pid)) return 'ended';
       paused = isPaused(account.pid) ? paused + 1 : 0;
-      if (paused === PAUSED_TRIES) return 'paused';
+      if (paused === PAUSED_TRIES) {
+        // Without its log line, nothing tells of a join that has crossed a freeze. Its client times out, and dials again.
+        if (lost !== 'join' || account.playedFor >= CROSSING || account.redialled) return 'paused';
+        [account.redialled, paused] = [true, 0];
+        send(`getchallenge ${account.name} ${lost}`);
+      }
       send(`${this.leaving ? 'disconnect' : 'move'} ${account.name}`);
     }
   }

@@ -20,8 +20,10 @@ export function idOf(text) {
   return text === '' ? 'blank' : text === textOf(id).repeat(PARTS.length) ? id : 'torn';
 }
 
-export const worldIn = (dir) =>
-  idOf(PARTS.map((part) => (existsSync(join(dir, part)) ? readFileSync(join(dir, part), 'utf8') : '')).join(''));
+export function worldIn(dir, name = 'world') {
+  const paths = PARTS.map((part) => join(dir, part.replace('world', name)));
+  return idOf(paths.map((path) => (existsSync(path) ? readFileSync(path, 'utf8') : '')).join(''));
+}
 
 export function freeIn(dir) {
   const { bavail, bsize } = statfsSync(dir);
