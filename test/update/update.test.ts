@@ -57,8 +57,9 @@ test('a game that was stopped stays so, and the supervisor rolls it back at its 
   ring.put('world/diary', '0\n');
   ring.publish(2, true);
   expect([(await ring.update()).stdout, ring.diary()]).toEqual([expect.stringContaining('at its next start'), ['0']]);
-  await ring.up();
+  const up = await ring.up();
   expect([ring.diary(), ring.version()]).toEqual([['0', '1'], '1.21.8 build 1']);
+  await until(() => up.stderr.includes('the world as 1.21.8 build 2 left it is in backup'));
 });
 
 test('a crash after the new version has been ready rolls nothing back', async () => {

@@ -117,9 +117,8 @@ export class UpdateSchedule {
 }
 
 async function mendIn(target: Target): Promise<void> {
-  const [{ withInstaller }, { mend }] = await Promise.all([import('./installing.ts'), import('./roll-back.ts')]);
-  const back = await withInstaller(target, false, mend);
-  if (back) target.onProgress(`rolled back from ${back.from} to ${back.to ?? 'the earlier version'}`);
+  const [{ withInstaller }, { mendAloud }] = await Promise.all([import('./installing.ts'), import('./update.ts')]);
+  await withInstaller(target, false, mendAloud);
 }
 
 async function checkIn(target: Target): Promise<void> {

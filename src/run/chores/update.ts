@@ -20,6 +20,7 @@ import { follow, needsSupervisor } from './follow.ts';
 import { withHold } from './hold.ts';
 import { type Installing, noteIn, runsJava, withInstaller } from './installing.ts';
 import { backupKey, mend, type RolledBack, retryFailed } from './roll-back.ts';
+import { describeRolledBack } from './sentences.ts';
 
 /** A game that is being started may show in no file for a moment. */
 const BETWEEN_STATES = 5 * SECOND;
@@ -142,10 +143,16 @@ async function awaitTrial({ lobbies, signal, onProgress }: Installing, name: str
   }).catch((error: unknown) => (error instanceof UserError ? undefined : Promise.reject(error)));
 }
 
+/** Mends, and says what a rollback has made of the world, since nobody has asked for it. */
+export async function mendAloud(job: Installing): Promise<void> {
+  const back = await mend(job);
+  for (const sentence of back ? describeRolledBack(back) : []) job.onProgress(sentence);
+}
+
 async function bringUpToDate(job: Installing, how: Updating): Promise<Updated> {
   const { installer, note, lobby, source } = job;
   const { mode } = how;
-  if (mode !== 'check') await mend(job);
+  if (mode !== 'check') await mendAloud(job);
   const standing = await installer('standing');
   const { present, foreign, licence } = standing;
   const before = nameOf(present);
