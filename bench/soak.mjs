@@ -12,7 +12,7 @@ import { CAPACITY, Host } from './soak/host.mjs';
 import { Keeper } from './soak/keeper.mjs';
 import { Player } from './soak/player.mjs';
 import { sabotagePlayers, sabotageRemains, sabotageWorlds } from './soak/sabotage.mjs';
-import { isAlive, outOfBand, signal } from './supervisor/rig.mjs';
+import { isAlive, isPaused, outOfBand, signal } from './supervisor/rig.mjs';
 
 const number = (fallback) => ({ type: 'string', default: String(fallback) });
 const { values } = parseArgs({
@@ -165,8 +165,11 @@ async function doomGame() {
 
 /** Games are not killed until the next supervisor has them: output that nobody has read dies with its game. */
 async function killSupervisor(alsoGame) {
-  signal(alsoGame, 'SIGSTOP');
-  if (alsoGame) await sleep(1000);
+  // The thaw of a frozen game undoes the pause.
+  for (let still = !alsoGame; !still; still = isPaused(alsoGame) || !isAlive(alsoGame)) {
+    signal(alsoGame, 'SIGSTOP');
+    await sleep(1000);
+  }
   await host.restart(() => {
     signal(alsoGame, 'SIGKILL');
     return sleep(random() * 1500);
