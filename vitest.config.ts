@@ -10,7 +10,7 @@ const publicLogs = Boolean(process.env.LOBBYRING_PUBLIC_LOGS);
 
 export default defineConfig({
   test: {
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       project('unit', 'test/**/*.test.ts', ['test/system/**', 'test/slow/**', 'test/cluster/**'], 120_000),
       project('system', 'test/system/**/*.test.ts', publicLogs ? [] : ['**/public-logs*'], 600_000),

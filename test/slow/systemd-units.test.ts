@@ -4,7 +4,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { bootGuest } from '../guest/guest.ts';
 import { ROOT, read } from '../support/harness.ts';
 import { joins, killLine, leaves, MATCH_ENDS, matchLine } from '../support/puppet.ts';
-import { eventually, PUPPET, ringIn, showJournalOnFailure } from './host.ts';
+import { eventually, PUPPET, ringIn, showJournalOnFailure } from '../system/host.ts';
 
 const CGROUP_PIDFILES = 'cgroup:main?cpu.max=max+1000,cgroup:busy?cpu.max=max+1000,cgroup:idle?cpu.max=1000+10000';
 
