@@ -45,7 +45,7 @@ export async function controlToQueriedSignal(count) {
     const home = join(dir, 'state/1');
     mkdirSync(home, { recursive: true });
     const life = new Socket({ fd: fifo(home, 'life', constants.O_RDONLY), writable: false }).resume();
-    const lobby = await standIn({}, '"$@" & exec sleep 600 3>life', dir);
+    const lobby = await standIn({}, 'exec "$@" 3>life', dir);
     await until(() => lobby.status().query?.state === 'answers');
     await sleep(300);
     const start = performance.now();
