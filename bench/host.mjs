@@ -30,7 +30,7 @@ async function idleRings(count) {
   return supervisor;
 }
 
-const [one, five] = await watchIdle([await idleRings(1), await idleRings(5)]);
+const [one, five] = await watchIdle([await idleRings(1), await idleRings(5)], { settle: 130_000, span: 1000 });
 for (const [name, { rss, pss }] of Object.entries({ '1 ring': one, '5 rings': five })) {
   console.log(`${name} of ${LOBBIES}: RSS ${rss.toFixed(1)} MB, PSS ${pss.toFixed(1)} MB`);
 }
