@@ -97,6 +97,8 @@ function removeLobby(lobby: MemberConfig, now: number): void {
   if (!existsSync(lobby.specdir)) return;
   clearOrder(lobby.flagdir, 'up');
   if (readOrders(lobby, []).some(({ name, place, at }) => name === 'down' && place === 'spec' && at <= now)) return;
+  // Once the clock has been set back, an earlier removal's order would pass for one that the operator has set for later.
+  readmitLobby(lobby);
   replaceJsonFile(join(lobby.specdir, REMOVED_FILE), new Date(now));
   addOrder(lobby.specdir, 'down', now);
 }
