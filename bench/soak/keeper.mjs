@@ -127,7 +127,9 @@ export class Keeper {
   /** Pauses its game between two saves, and gives the pid. What a kill does to a save is not lobbyring's to answer for. */
   async pauseWhole() {
     const { pid } = this;
-    if (!pid || this.#host.status(this.lobby).state === 'stopping') return undefined;
+    const status = this.#host.status(this.lobby);
+    // A death under a script is noticed only once the game has been found by its port, which is a stated limit.
+    if (!pid || status.pid !== pid || status.state === 'stopping') return undefined;
     signal(pid, 'SIGSTOP');
     await this.#host.until(() => isPaused(pid) || !isAlive(pid));
     const last = ledgerOf(this.lobby).findLast((entry) => entry.saving ?? entry.saved ?? entry.loaded);
