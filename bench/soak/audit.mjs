@@ -6,10 +6,11 @@ import { CROSSING } from './player.mjs';
 import { worldIn } from './world.mjs';
 
 const filesIn = (dir) => (existsSync(dir) ? readdirSync(dir).map((name) => join(dir, name)) : []);
+/** A full disk may have torn a line. What it held must then be in another. */
 const jsonLines = (path) =>
   readFileSync(path, 'utf8')
     .split('\n')
-    .flatMap((line) => (line ? JSON.parse(line) : []));
+    .flatMap((line) => (line.endsWith('}') ? JSON.parse(line) : []));
 
 export const ledgerOf = ({ ledger }) => (existsSync(ledger) ? jsonLines(ledger) : []);
 export const recordFiles = (home) => filesIn(join(home, 'log')).filter((path) => path.endsWith('-match.json.gz'));
