@@ -269,13 +269,18 @@ async function atRest() {
 }
 
 async function scanAtRest() {
-  const wakes = () => host.count(KNOCK) + Number(!host.restingShape());
-  const before = wakes();
+  const knocks = host.count(KNOCK);
+  const frozen = host.lobbies.filter((lobby) => host.status(lobby).state === 'frozen');
+  const pids = frozen.map((lobby) => host.status(lobby).pid);
   for (const lobby of host.lobbies) scan(lobby);
   if (values.sabotage) scanner.send(outOfBand('getchallenge'), host.lobbies[size + 1].port, '127.0.0.1');
   // Long enough for a busy machine to have started a game.
   await sleep(2000);
-  seen.wokenByJunk = wakes() - before;
+  // A spare lobby's own timeout may stop or start a game meanwhile.
+  const thawed = frozen.filter(
+    (lobby) => pids.includes(host.status(lobby).pid) && host.status(lobby).state === 'occupied',
+  );
+  seen.wokenByJunk = host.count(KNOCK) - knocks + thawed.length;
 }
 
 async function soak() {
