@@ -6,6 +6,7 @@ import { setTimeout } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import * as v from 'valibot';
 import { errorCode, orNothing, UserError } from '../../base/errors.ts';
+import { SECOND } from '../../base/text/duration.ts';
 import type { Backup } from '../../core/world/retention.ts';
 import { BACKUP_REASONS } from '../../core/world/retention.ts';
 import type { Copy, Store, Work } from './store.ts';
@@ -51,8 +52,9 @@ const tag = (key: string, value: string | number): string =>
 
 function backupOf(snapshot: Snapshot): Backup {
   const why = BACKUP_REASONS.find((each) => tagged(snapshot, 'why').includes(each)) ?? 'suspect';
-  const [size] = tagged(snapshot, 'size');
-  return { id: snapshot.short_id, time: Date.parse(snapshot.time), why, size: size ? Number(size) : null };
+  const [[size], [at]] = [tagged(snapshot, 'size'), tagged(snapshot, 'at')];
+  const time = Number(at ?? Date.parse(snapshot.time));
+  return { id: snapshot.short_id, time, why, size: size ? Number(size) : null };
 }
 
 /** Snapshots in a restic repository, which tags tell from any others there. */
@@ -108,8 +110,12 @@ export class Repository implements Store {
   }
 
   async #publish(id: string, claim: (id: string) => void): Promise<Backup> {
-    const [written] = await this.#snapshots(id);
-    await this.#run(['tag', '--add', WHOLE, id]);
+    const own = await this.#snapshots('--tag', this.#owner);
+    const written = own.find((each) => each.id.startsWith(id));
+    const newest = Math.max(...own.filter(({ tags }) => tags.includes(WHOLE)).map((each) => backupOf(each).time));
+    // After the clock has been set back, this one must still be the newest: to a restore, and to the pruning.
+    const later = written && backupOf(written).time <= newest ? ['--add', tag('at', newest + SECOND)] : [];
+    await this.#run(['tag', '--add', WHOLE, ...later, id]);
     const found = (await this.#snapshots('--tag', `${this.#owner},${WHOLE}`)).find(
       ({ time }) => time === written?.time,
     );
