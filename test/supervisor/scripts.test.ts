@@ -126,6 +126,20 @@ describe('a loop', () => {
     expect([game.diary(), up.stderr]).toEqual([diary, expect.not.stringMatching(/kill|crash/i)]);
   });
 
+  test('that got round after a stop in its boot has the next game stopped by the next supervisor', async () => {
+    const game = await scripted(LOOP, { stop: QUIT, grace: '3s', files: { booting: '' } });
+    const first = game.up();
+    await until(() => read(game.dir, 'listening') === '\n');
+    game.lobby.order('down');
+    await until(() => read(game.dir, 'listening') === '\n\n');
+    await end(first, 'SIGKILL');
+    game.unset('booting');
+    await until(() => game.diary().includes('started'));
+    game.up();
+    await until(() => game.processes().length === 0 && !game.lobby.pid());
+    expect(game.diary()).toEqual(['quit', 'saved', 'started', 'quit', 'saved']);
+  });
+
   test('that got round while no supervisor ran keeps the player whom it let in', async () => {
     const game = await scripted(UNSEEN, { stop: QUIT });
     const first = game.up();

@@ -36,8 +36,9 @@ export function climbIfDue(state: LobbyState, phase: Stopping, now: number, effe
 }
 
 /** The game runs on. Whatever stop is still wanted goes through the table again. */
-export function withoutStop(state: LobbyState, now: number): LobbyState {
+export function callOff(state: LobbyState, now: number, effects: Effect[]): LobbyState {
   const run = runOf(state);
+  effects.push({ type: 'call-off' });
   return run ? { ...state, phase: { name: 'running', run: { ...run, inquiry: newRun(now).inquiry } } } : state;
 }
 

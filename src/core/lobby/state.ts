@@ -185,6 +185,8 @@ export type StepEvent =
   | { type: 'outlived' }
   /** Its script has started it again before that could be prevented, and a player may be in. */
   | { type: 'succeeded' }
+  /** It was told to stop before it had opened its port, and holds that now. It has not heard, or a loop has started another. */
+  | { type: 'came-up' }
   /** The game and its first process have ended, and others that it started have not. A null code is unknown. */
   | { type: 'orphaned'; code: number | null }
   /** No process of the game is left. */

@@ -14,7 +14,7 @@ import {
   nextQuestion,
   takeReply,
 } from './inquiry.ts';
-import { beginStop, climbIfDue, mayCallOff, type Stopping, withMoreTime, withoutStop } from './ladder.ts';
+import { beginStop, callOff, climbIfDue, mayCallOff, type Stopping, withMoreTime } from './ladder.ts';
 import { observe, restartClock, withArrival } from './observe.ts';
 import { humans, presence, SILENT_MATCH_LASTS } from './presence.ts';
 import { afterRun, SHORTEST_RUN, STEADY_AFTER, withStanding } from './restart-loop.ts';
@@ -133,7 +133,9 @@ function apply(state: LobbyState, event: StepEvent, now: number, effects: Effect
     case 'outlived':
       return phase.name === 'running' ? beginStop(state, 'outlived', now, effects, 'ask') : state;
     case 'succeeded':
-      return withoutStop(state, now);
+      return callOff(state, now, effects);
+    case 'came-up':
+      return phase.name === 'stopping' && mayCallOff(phase) ? callOff(state, now, effects) : state;
     case 'orphaned':
       // A stop that is under way keeps its rung: the wrapper may have gone while the game still saves.
       return phase.name === 'running' ? beginStop(state, exitCause(event.code), now, effects, 'terminate') : state;
@@ -221,13 +223,8 @@ function decide(state: LobbyState, justAsked: boolean, now: number, effects: Eff
 
 /** A game that has let a player in has not heeded its stop. The next signal would put them out, so the stop waits again. */
 function decideStopping(state: LobbyState, phase: Stopping, now: number, effects: Effect[]): LobbyState {
-  if (now >= phase.deadline && mayCallOff(phase) && humans(phase.run) > 0) {
-    const running = withoutStop(state, now);
-    if (dueStop(running, now) === undefined) {
-      effects.push({ type: 'call-off' });
-      return running;
-    }
-  }
+  const unheeded = now >= phase.deadline && mayCallOff(phase) && humans(phase.run) > 0;
+  if (unheeded && dueStop(callOff(state, now, []), now) === undefined) return callOff(state, now, effects);
   return climbIfDue(state, phase, now, effects);
 }
 

@@ -1,6 +1,6 @@
 import { describeError } from '../../base/errors.ts';
 import { fill } from '../../base/input/placeholders.ts';
-import { mayCallOff, type Stopping, stopsLeftovers } from '../../core/lobby/ladder.ts';
+import { type Stopping, stopsLeftovers } from '../../core/lobby/ladder.ts';
 import type { Effect, LobbyState, Rung, Step, StepEvent } from '../../core/lobby/state.ts';
 import type { Identity } from '../../io/process/family.ts';
 import { haveNoConsole } from '../../io/process/follow.ts';
@@ -57,7 +57,7 @@ export class GameRun {
   #checkedGamedig = false;
   #delivered: SavedRun['delivered'];
   /** The last rung was climbed before the game had opened its port. */
-  #toldBlindly = false;
+  #toldBlindly: boolean;
   #printed = false;
   #closed = false;
 
@@ -68,6 +68,7 @@ export class GameRun {
     this.#recording = recording;
     this.#process = process;
     this.#delivered = context.delivered;
+    this.#toldBlindly = Boolean(context.delivered) && !process.server;
     process.listen({
       holder: (pids) => this.port.holder(pids),
       moved: () =>
@@ -76,10 +77,7 @@ export class GameRun {
           send({ type: 'output' });
         }),
       outlived: () => send({ type: 'outlived' }),
-      succeeded: () => {
-        this.#callOff();
-        send({ type: 'succeeded' });
-      },
+      succeeded: () => send({ type: 'succeeded' }),
       orphaned: (code) => send({ type: 'orphaned', code }),
       ended: (code, how) => {
         const end = (): void => send({ type: 'ended', code, how });
@@ -134,10 +132,7 @@ export class GameRun {
     const { interpreter, output } = this.#recording;
     interpreter.state = state;
     if (event.type === 'ended') interpreter.endLines(now);
-    else if (event.type !== 'rules' && this.#hasComeUp(state, now)) {
-      this.#callOff();
-      interpreter.dispatch({ type: 'succeeded' }, now);
-    }
+    else if (event.type !== 'rules' && this.#hasComeUp(state, now)) interpreter.dispatch({ type: 'came-up' }, now);
     interpreter.dispatch(event.type === 'ended' ? { ...event, lines: output.lastLines() } : event, now);
     if (interpreter.state !== state && event.type !== 'ended') {
       this.#context.recorder.journal.append('state', now, Buffer.from(JSON.stringify(interpreter.state)));
@@ -156,7 +151,10 @@ export class GameRun {
         else this.#beginAsking(game.stop.first).catch((error: unknown) => this.#context.recorder.problems.fault(error));
         break;
       case 'call-off':
-        this.#callOff();
+        this.#toldBlindly = false;
+        this.witness?.close();
+        this.witness = undefined;
+        this.#deliver(null);
         break;
       case 'abandon':
         send({ type: 'ended', code: null, how: 'survived SIGKILL, and is given up' });
@@ -223,18 +221,11 @@ export class GameRun {
     });
   }
 
-  /** A game that was stopped as it booted holds its port when its time is up. It has not heard, or a loop has started another. */
+  /** Nothing announces that a port has been opened, so it is looked for before the next rung. */
   #hasComeUp({ phase }: LobbyState, now: number): boolean {
-    if (!this.#toldBlindly || phase.name !== 'stopping' || now < phase.deadline || !mayCallOff(phase)) return false;
+    if (!this.#toldBlindly || phase.name !== 'stopping' || now < phase.deadline) return false;
     this.port.find();
     return this.#process.server !== undefined && !this.#process.over;
-  }
-
-  #callOff(): void {
-    this.#toldBlindly = false;
-    this.witness?.close();
-    this.witness = undefined;
-    this.#deliver(null);
   }
 
   /** The profile's `stop.first` is given, and then the stop goes on, whatever has come of it. */
