@@ -13,6 +13,7 @@ import { sharersOf, withHold } from './hold.ts';
 import { type Installing, withInstaller } from './installing.ts';
 import { giveOrder } from './orders.ts';
 import { type Restored, swapIn } from './restore.ts';
+import { describeRolledBack } from './sentences.ts';
 import { type Keeper, withKeeper } from './world-worker.ts';
 
 export interface RolledBack {
@@ -123,6 +124,12 @@ export async function mend(job: Installing): Promise<(RolledBack & { how: string
   job.onProgress(`${changes.last.after} did not get ready, as the game ${trial.how}; rolling back`);
   const done = await undo(job, 'last', changes.last, trial.how, { stillDue: () => trialOf(lobbies) !== 'passed' });
   return done && { ...done, how: trial.how };
+}
+
+/** Mends, and says what a rollback has made of the world, since nobody has asked for it. */
+export async function mendAloud(job: Installing): Promise<void> {
+  const back = await mend(job);
+  for (const sentence of back ? describeRolledBack(back) : []) job.onProgress(sentence);
 }
 
 export interface Undoing {

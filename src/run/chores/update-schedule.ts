@@ -117,7 +117,7 @@ export class UpdateSchedule {
 }
 
 async function mendIn(target: Target): Promise<void> {
-  const [{ withInstaller }, { mendAloud }] = await Promise.all([import('./installing.ts'), import('./update.ts')]);
+  const [{ withInstaller }, { mendAloud }] = await Promise.all([import('./installing.ts'), import('./roll-back.ts')]);
   await withInstaller(target, false, mendAloud);
 }
 

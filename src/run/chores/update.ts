@@ -19,8 +19,7 @@ import { Skipped, type Target } from './chore.ts';
 import { follow, needsSupervisor } from './follow.ts';
 import { withHold } from './hold.ts';
 import { type Installing, noteIn, runsJava, withInstaller } from './installing.ts';
-import { backupKey, mend, type RolledBack, retryFailed } from './roll-back.ts';
-import { describeRolledBack } from './sentences.ts';
+import { backupKey, mend, mendAloud, type RolledBack, retryFailed } from './roll-back.ts';
 
 /** A game that is being started may show in no file for a moment. */
 const BETWEEN_STATES = 5 * SECOND;
@@ -141,12 +140,6 @@ async function awaitTrial({ lobbies, signal, onProgress }: Installing, name: str
     expectSupervisor(!statuses.some(({ supervised }) => supervised) && lobbies[0]);
     return performance.now() - seenAt > BETWEEN_STATES || undefined;
   }).catch((error: unknown) => (error instanceof UserError ? undefined : Promise.reject(error)));
-}
-
-/** Mends, and says what a rollback has made of the world, since nobody has asked for it. */
-export async function mendAloud(job: Installing): Promise<void> {
-  const back = await mend(job);
-  for (const sentence of back ? describeRolledBack(back) : []) job.onProgress(sentence);
 }
 
 async function bringUpToDate(job: Installing, how: Updating): Promise<Updated> {
