@@ -270,17 +270,15 @@ async function atRest() {
 
 async function scanAtRest() {
   const knocks = host.count(KNOCK);
-  const frozen = host.lobbies.filter((lobby) => host.status(lobby).state === 'frozen');
-  const pids = frozen.map((lobby) => host.status(lobby).pid);
+  const frozen = host.lobbies.map((lobby) => host.status(lobby)).filter(({ state }) => state === 'frozen');
+  const isThawed = ({ pid }) => isAlive(pid) && !isPaused(pid);
   for (const lobby of host.lobbies) scan(lobby);
   if (values.sabotage) scanner.send(outOfBand('getchallenge'), host.lobbies[size + 1].port, '127.0.0.1');
-  // Long enough for a busy machine to have started a game.
-  await sleep(2000);
-  // A spare lobby's own timeout may stop or start a game meanwhile.
-  const thawed = frozen.filter(
-    (lobby) => pids.includes(host.status(lobby).pid) && host.status(lobby).state === 'occupied',
-  );
-  seen.wokenByJunk = host.count(KNOCK) - knocks + thawed.length;
+  // A knock thaws a game for 5 s at least. Its own timeout, or a backup, thaws it for less.
+  await sleep(1000);
+  const thawed = frozen.filter(isThawed);
+  await sleep(3000);
+  seen.wokenByJunk = host.count(KNOCK) - knocks + thawed.filter(isThawed).length;
 }
 
 async function soak() {

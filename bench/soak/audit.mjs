@@ -6,13 +6,9 @@ import { CROSSING } from './player.mjs';
 import { worldIn } from './world.mjs';
 
 const filesIn = (dir) => (existsSync(dir) ? readdirSync(dir).map((name) => join(dir, name)) : []);
-/** A full disk may have torn a line. What it held must then be in another. */
-const jsonLines = (path) =>
-  readFileSync(path, 'utf8')
-    .split('\n')
-    .flatMap((line) => (line.endsWith('}') ? JSON.parse(line) : []));
+const linesOf = (path) => readFileSync(path, 'utf8').split('\n').slice(0, -1);
 
-export const ledgerOf = ({ ledger }) => (existsSync(ledger) ? jsonLines(ledger) : []);
+export const ledgerOf = ({ ledger }) => (existsSync(ledger) ? linesOf(ledger).map((line) => JSON.parse(line)) : []);
 export const recordFiles = (home) => filesIn(join(home, 'log')).filter((path) => path.endsWith('-match.json.gz'));
 export const visitFiles = (home) => filesIn(join(home, 'log/.visits'));
 
@@ -29,7 +25,10 @@ function auditMatches(home, ledger) {
 
 /** Each join that was printed must be one visit, which has ended. */
 function auditVisits(home, ledger) {
-  const stored = visitFiles(home).flatMap(jsonLines);
+  // A full disk may have torn a line. What it held must then be in another.
+  const stored = visitFiles(home)
+    .flatMap(linesOf)
+    .flatMap((line) => (line.endsWith('}') ? JSON.parse(line) : []));
   const visits = ledger.flatMap(({ visit }) => visit ?? []);
   const lost = visits.filter((visitor) => {
     const lines = stored.filter(({ name }) => name === visitor);

@@ -168,21 +168,22 @@ export class Keeper {
     );
   }
 
-  /** The saves that a restore has kept beside the world, since a mishap spoilt their backups. */
+  /** The saves that a restore has kept beside the world, and said so, since a mishap spoilt their backups. */
   keptAside() {
     const { workdir } = this.lobby;
-    const copies = readdirSync(workdir).filter((name) => ASIDE.test(name));
-    return copies.map((name) => ({ save: worldIn(workdir, name) }));
+    const copies = readdirSync(workdir).filter((name) => ASIDE.test(name) && this.#host.count(name) > 0);
+    return copies.map((name) => ({ name, save: worldIn(workdir, name) }));
   }
 
   /** What work on the world has left behind: half-made backups, unpacked copies and holds. */
   litter() {
     const { workdir, home } = this.lobby;
     const known = ['server.jar', 'eula.txt', 'world', 'game.log', '.lobbyring-update'];
+    known.push(...this.keptAside().map(({ name }) => name));
     const strays = (dir, isKnown) =>
       (existsSync(dir) ? readdirSync(dir) : []).filter((name) => !isKnown(name)).map((name) => join(dir, name));
     return [
-      ...strays(workdir, (name) => known.includes(name) || ASIDE.test(name)),
+      ...strays(workdir, (name) => known.includes(name)),
       ...strays(this.backupDir, (name) => ARCHIVE.test(name)),
       ...strays(join(home, 'spec'), (name) => name !== 'maintain' && name !== 'killed'),
     ];
