@@ -1,6 +1,7 @@
 // The wall clock is set back by a day. That is simulated: only `Date.now` moves, in all of lobbyring's processes.
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { Pauses } from '../../src/run/supervisor/clock.ts';
 import { put, ROOT, scratch, start, until } from '../support/harness.ts';
 import { SAVING, worldRing } from '../world/support.ts';
 import { jarOf, server, sourcedRing } from './support.ts';
@@ -54,4 +55,15 @@ test('backups go on', async () => {
   ring.type('set 7');
   await until(() => ring.inArchive(ring.archives().findLast((name) => name.endsWith('.gz'))) === '7,7');
   expect(ring.status().backup.failure).toBeNull();
+});
+
+test.each([0, 1, 2])('a pause lasts as long if the clock is set after %i readings of it', (readings) => {
+  const [real, pauses] = [Date.now, new Pauses()];
+  let left = readings;
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => real() - (left-- > 0 ? 0 : 86_400_000));
+  pauses.begin('backup', 3_600_000);
+  left = 0;
+  const hours = (pauses.endOf('backup') - Date.now()) / 3_600_000;
+  clock.mockRestore();
+  expect(hours).toBeCloseTo(1, 1);
 });

@@ -23,7 +23,9 @@ export class Pauses<Key> {
   readonly #ends = new Map<Key, { at: number; offset: number }>();
 
   begin(key: Key, duration: number): void {
-    this.#ends.set(key, { at: Date.now() + duration, offset: wallOffset() });
+    // One reading of the wall clock, since it may be set between two.
+    const offset = wallOffset();
+    this.#ends.set(key, { at: Math.round(monotonic()) + offset + duration, offset });
   }
 
   /** By the wall clock as it is now, and 0 if there has been none. */
