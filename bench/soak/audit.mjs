@@ -6,7 +6,7 @@ import { CROSSING } from './player.mjs';
 import { worldIn } from './world.mjs';
 
 const filesIn = (dir) => (existsSync(dir) ? readdirSync(dir).map((name) => join(dir, name)) : []);
-const linesOf = (path) => readFileSync(path, 'utf8').split('\n').slice(0, -1);
+const linesOf = (path) => readFileSync(path, 'utf8').split('\n').filter(Boolean);
 
 export const ledgerOf = ({ ledger }) => (existsSync(ledger) ? linesOf(ledger).map((line) => JSON.parse(line)) : []);
 export const recordFiles = (home) => filesIn(join(home, 'log')).filter((path) => path.endsWith('-match.json.gz'));
