@@ -62,6 +62,21 @@ test('a game that was stopped stays so, and the supervisor rolls it back at its 
   await until(() => up.stderr.includes('the world as 1.21.8 build 2 left it is in backup'));
 });
 
+test('the log of an unasked update tells of its stop once', async () => {
+  const ring = await paperRing('source.check = "1s"');
+  ring.mirror.paper(
+    '1.21.8',
+    2,
+    jarOf(`trap 'sleep 1; kill $!; exit' TERM\n${server(2).replace(/exec (.*)/, '$1 & wait')}`),
+  );
+  const up = await ring.up();
+  await until(() => up.stderr.includes('updated to 1.21.8 build 2'));
+  const before = up.stderr.length;
+  ring.publish(3);
+  await until(() => up.stderr.includes('updated to 1.21.8 build 3'));
+  expect(up.stderr.slice(before).match(/stopping: .*/g)).toEqual(['stopping: update was asked for; sent SIGTERM']);
+});
+
 test('a crash after the new version has been ready rolls nothing back', async () => {
   const ring = await paperRing('maxfails = 1');
   ring.publish(2);

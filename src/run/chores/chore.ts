@@ -14,6 +14,8 @@ export interface Target {
   signal: AbortSignal;
   /** What it is waiting for, or doing. It may be told the same again. */
   onProgress(text: string): void;
+  /** Its progress goes to the supervisor's log, which says already what a stop waits for. */
+  logged?: true;
   /** How far long work has got, in bytes. */
   onMeter?(doing: string, done: number, total: number): void;
 }

@@ -110,7 +110,8 @@ async function acquire(target: Target, lobbies: MemberConfig[], { why, within, y
     if (taken.locks.some((lock) => (first ? lock.withdrawn : !lock.begin())))
       throw new Skipped(`the ${why} was cancelled`);
     expectSupervisor(running.find(({ answered }) => !answered)?.lobby);
-    return first ? tell(first.lobby, first.status.waits[0] ?? 'waits for its game to end') : taken;
+    if (!first) return taken;
+    return target.logged ? undefined : tell(first.lobby, first.status.waits[0] ?? 'waits for its game to end');
   };
   try {
     return await follow(lobbies, target.signal, check);

@@ -100,7 +100,7 @@ export class UpdateSchedule {
     const onProgress = withoutRepeats(say);
     const before = readSourceNote(lobby.statdir);
     try {
-      await (task === 'mend' ? mendIn : checkIn)({ lobby, all: this.#all, signal, onProgress });
+      await (task === 'mend' ? mendIn : checkIn)({ lobby, all: this.#all, signal, onProgress, logged: true });
       // On a full disk, it may not have been written down.
       if (task === 'check' && readSourceNote(lobby.statdir).checkedAt === before.checkedAt) pause = RETRY;
     } catch (error) {
