@@ -14,7 +14,7 @@ import { launch, put, read, scratch, start, until } from '../support/harness.ts'
 import { lobbyAt } from '../support/puppet.ts';
 import { AS_NOBODY, CLIENTS } from './players.ts';
 
-const PORT = 22300;
+const PORT = 22360;
 
 // biome-ignore format: it is a list
 const VALUES = [
