@@ -81,6 +81,19 @@ test("openttd: an admin's ban and setting outlast a stop, and the config's own s
   expect(await lobby.type('setting network.server_name')).toContain("is 'Lobby 1'");
 });
 
+test('openttd: a stop does not break into the long save of a large map', async () => {
+  const lobby = await starter('openttd', (config) => {
+    config.files['openttd.cfg'] += '[game_creation]\nmap_x = 10\nmap_y = 10\n';
+  });
+  const seed = async () => /Generation Seed: (\d+)/.exec(await lobby.type('getseed'))?.[1];
+  const first = await until(seed);
+  await lobby.stop();
+  expect(await lobby.log()).toMatch(/Saving map\.\.\.\n.*Map successfully saved/);
+  await lobby.command('start', '1');
+  await lobby.idle();
+  expect(await until(seed)).toBe(first);
+});
+
 test('openttd: a save whose mod has gone fails the start, and is untouched', async () => {
   // The least that is a NewGRF: a count of its sprites, and then its id and name.
   const sprite = (bytes) => [bytes.length, 0, 0xff, ...bytes];
