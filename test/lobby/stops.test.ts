@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { longestStop, stopFault } from '../../src/core/lobby/ladder.ts';
+import { withSaving } from '../../src/core/lobby/saving.ts';
 import { nextDeadline } from '../../src/core/lobby/step.ts';
 import { diskWith, isCramped } from '../../src/core/world/room.ts';
 import { simulate } from './simulation.ts';
@@ -12,6 +13,38 @@ function cramp(lobby, cramped = true) {
   lobby.state.phase.run.cramped = cramped;
   return lobby;
 }
+
+describe('a game that is at a save which was asked for', () => {
+  function saving(lobby, on = true) {
+    lobby.state = withSaving(lobby.state, on, lobby.now);
+    return lobby.send({ type: 'tick' });
+  }
+
+  test.each([
+    ['an order', (lobby) => lobby.order('down')],
+    ['a forced one', (lobby) => lobby.order('forcedown')],
+    ['sleep', (lobby) => lobby.wait('30s')],
+    ['a reboot', (lobby) => lobby.send({ type: 'signal', signal: 'halt' })],
+  ])('gets no signal for %s until it has saved', (_, stop) => {
+    const lobby = stop(saving(simulate({ grace: 60_000, sleep: 20_000 }))).wait('20s');
+    expect(rungs(lobby)).toEqual([]);
+    expect(rungs(saving(lobby, false))).toEqual(['terminate']);
+  });
+
+  test('gets it after its grace if it never says so', () => {
+    const lobby = saving(simulate({ grace: 60_000 })).order('down');
+    expect([rungs(lobby.wait('59s')), lobby.report.waits[0]]).toEqual([[], 'down waits: the game is saving']);
+    expect(rungs(lobby.wait('1s'))).toEqual(['terminate']);
+  });
+
+  test('keeps a player who joins meanwhile', () => {
+    expect(rungs(saving(saving(simulate()).order('down').join(), false).wait('1m'))).toEqual([]);
+  });
+
+  test('gets a stop command at once', () => {
+    expect(rungs(saving(simulate({ firstRung: 'ask' })).order('down'))).toEqual(['ask']);
+  });
+});
 
 describe('a game that still writes', () => {
   const writeFor = (lobby, seconds) => {

@@ -1,5 +1,5 @@
 // What real games keep through lobbyring's stops, and real servers that are taken over where they lie.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
@@ -143,6 +143,21 @@ test('freeciv: it saves when told, and a save whose ruleset has gone fails the s
   const text = execFileSync('xzcat', [join(saves, 'mine.sav.xz')], { encoding: 'utf8' });
   put(join(saves, 'modded.sav'), text.replace(/^rulesetdir=.*/m, 'rulesetdir="gone"'));
   await failsAndKeeps(lobby, saves);
+});
+
+test('freeciv: a stop in the middle of a backup tears no save', async () => {
+  const lobby = await starter('freeciv', asNobody);
+  for (const line of ['set size 40', 'set aifill 20', 'set minplayers 0', 'set timeout 1000', 'start'])
+    await lobby.type(line);
+  const saves = join(lobby.home, 'worlds/1/saves');
+  await until(async () => (await lobby.log()).includes('Game saved as'));
+  const backup = lobby.command('backup', '1');
+  await until(() => readdirSync(saves).includes('lobbyring.sav.xz'));
+  lobby.order('down');
+  expect((await backup).code).toBe(0);
+  await until(() => !lobby.pid());
+  expect(spawnSync('xz', ['-t', ...readdirSync(saves)], { cwd: saves, encoding: 'utf8' }).stderr).toBe('');
+  await lobby.restart();
 });
 
 test('ddnet: a ban outlasts a stop, and so does its lifting', async () => {

@@ -1,8 +1,10 @@
-import { readdirSync, readlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readlinkSync, rmSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { leaseWorld } from '../../src/io/control/ask.ts';
-import { read, until } from '../support/harness.ts';
+import { put, read, until } from '../support/harness.ts';
 import { SAVING, worldRing } from './support.ts';
 
 async function savingGame() {
@@ -38,4 +40,23 @@ test('backups that give up as they wait their turn leave no socket open, and the
   expect(await (await lease()).release()).toBe(true);
   await until(() => ring.saving() === 'on' && saves() >= 2);
   expect(saves()).toBe(2);
+});
+
+test("a game that is stopped by a signal gets it only when a backup's save is over", async () => {
+  const ring = worldRing({ profile: SAVING });
+  put(join(ring.dir, 'g.toml'), read(ring.dir, 'g.toml').replace('command = "quit"', 'grace = "5m"'));
+  const up = await ring.up();
+  // The game reads this in the middle of its save.
+  const slow = join(ring.dir, 'slow');
+  execFileSync('mkfifo', [slow]);
+  const backup = ring.start('backup', '1');
+  const gate = await open(slow, 'w');
+  rmSync(slow);
+  ring.lobby.order('down');
+  await until(() => ring.lobby.waits().includes('down waits: the game is saving'));
+  expect(up.stderr).not.toContain('SIGTERM');
+  await gate.writeFile('0');
+  await gate.close();
+  await until(() => up.stderr.includes('sent SIGTERM'));
+  expect([await backup.exit, ring.inArchive(ring.archives().at(-1))]).toEqual([0, '0,0']);
 });

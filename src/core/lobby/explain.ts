@@ -7,6 +7,7 @@ import { freezeTime } from './freezer.ts';
 import { isSilent } from './inquiry.ts';
 import { lastChance } from './ladder.ts';
 import { doubt, humans, isArriving, presence, SILENT_MATCH_LASTS } from './presence.ts';
+import { sparedUntil } from './saving.ts';
 import { type LobbyState, type Run, type Rung, runOf } from './state.ts';
 import { isExpecting, type Pending, pendingStops, type Reason, waitingForRoom } from './stop-table.ts';
 
@@ -162,6 +163,7 @@ function explainRequest(state: LobbyState, { reason, due }: Pending, now: number
   if (run && presence(state, now) !== 'empty') {
     return waits(`${occupants(state, run, now)}${timed ? `; at most until ${formatTime(due)}` : ''}`);
   }
+  if (due <= now && now < sparedUntil(state)) return waits('the game is saving');
   if (due <= now) return wait('routine')(`${order} is due: asking the game whether anyone is on`);
   if (!timed) return waits(whyKept(state, now));
   return waits(`must stay empty for ${formatDuration(state.rules.minuptime)}, until ${formatTime(due)}`);

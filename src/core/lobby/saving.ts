@@ -25,3 +25,16 @@ export function afterSave(state: LobbyState): LobbyState {
 
 /** Until when a save that is under way is waited for. */
 export const savingUntil = ({ save }: Run): number => (save && !save.over ? save.at + LONGEST_SAVE : 0);
+
+export function withSaving(state: LobbyState, saving: boolean, now: number): LobbyState {
+  const since = runOf(state)?.savingSince;
+  return since === undefined || saving === (since !== null)
+    ? state
+    : withRun(state, { savingSince: saving ? now : null });
+}
+
+/** Until when no stop begins. A command waits its turn behind a save, but a signal would break into it. */
+export function sparedUntil(state: LobbyState): number {
+  const since = runOf(state)?.savingSince;
+  return since != null && state.rules.firstRung !== 'ask' ? since + state.rules.grace : 0;
+}

@@ -92,6 +92,8 @@ export interface Run {
   freezer: { name: 'thawed'; until: number } | { name: 'frozen'; since: number } | { name: 'unable' };
   /** When it was last told to save. */
   save: { at: number; over: boolean } | null;
+  /** Since when it has been at a save that anyone has asked for, a backup too. */
+  savingSince: number | null;
   /** Its disk had no room for a save, when that was last looked at. */
   cramped: boolean;
   /** Since when the host has asked for its memory. */
@@ -260,6 +262,7 @@ export function newRun(now: number): Run {
     warnedAt: 0,
     freezer: { name: 'thawed', until: 0 },
     save: null,
+    savingSince: null,
     cramped: false,
     evictedAt: null,
     bloated: null,

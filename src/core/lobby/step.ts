@@ -18,7 +18,7 @@ import { beginStop, callOff, climbIfDue, mayCallOff, type Stopping, withMoreTime
 import { observe, restartClock, withArrival } from './observe.ts';
 import { humans, presence, SILENT_MATCH_LASTS } from './presence.ts';
 import { afterRun, SHORTEST_RUN, STEADY_AFTER, withStanding } from './restart-loop.ts';
-import { afterSave, owesSave, save } from './saving.ts';
+import { afterSave, owesSave, save, sparedUntil } from './saving.ts';
 import {
   type Effect,
   type LobbyState,
@@ -72,7 +72,7 @@ export function nextDeadline(state: LobbyState, now: number): number | undefined
     const { arrivals, unsureUntil, match, readyAt, inquiry } = run;
     times.push(unsureUntil, ...arrivals.map(({ until }) => until));
     times.push(inquiry.open ? inquiry.open.at + ANSWER_WITHIN : nextQuestion(state, run, now));
-    times.push(freezeTime(state, run, now), thawTime(run), nextWarning(state, now));
+    times.push(freezeTime(state, run, now), thawTime(run), nextWarning(state, now), sparedUntil(state));
     // Nothing announces that a disk has room again.
     if (waitingForRoom(state, now).length > 0) times.push(now + LOOK_AGAIN);
     if (match && !state.rules.playsOnEmpty && humans(run) === 0) times.push(match.lastLine + SILENT_MATCH_LASTS);
@@ -232,7 +232,7 @@ function decideRunning(before: LobbyState, justAsked: boolean, now: number, effe
   const cause = dueStop(before, now);
   const state = cause ? thaw(before, 0, effects) : warnIfDue(thawIfDue(before, now, effects), now, effects);
   const run = runOf(state);
-  if (!run) return state;
+  if (!run || (cause && now < sparedUntil(state))) return state;
   const isDue = (time: number | undefined): boolean => time !== undefined && time <= now;
   if (!cause && !isDue(freezeTime(state, run, now))) {
     return isDue(nextQuestion(state, run, now)) ? ask(state, run, now, effects) : state;

@@ -3,6 +3,7 @@ import { hideSecrets } from '../../base/text/secrets.ts';
 import { CAUSES, type Cause, EXIT_UNWRITTEN } from '../../core/lobby/causes.ts';
 import { earliest, withKnownTimes } from '../../core/lobby/controls.ts';
 import { endedCleanly } from '../../core/lobby/restart-loop.ts';
+import { withSaving } from '../../core/lobby/saving.ts';
 import { type LobbyState, runOf, type Signal, type Step, type StepEvent } from '../../core/lobby/state.ts';
 import { nextDeadline, step, stopsOnFiles } from '../../core/lobby/step.ts';
 import { doorwayOf } from '../../core/ring/doorway.ts';
@@ -297,7 +298,7 @@ export class LobbySupervisor implements Supervisor {
     if (event.type === 'ended') this.#say(`the game ${event.how}`);
     const before = this.#state;
     let known = game.run?.drain(this.#state, now) ?? this.#state;
-    known = game.guard.withRoom(known);
+    known = withSaving(game.guard.withRoom(known), game.saver?.askedAt !== undefined, now);
     // Measuring takes longer than all the rest, so a line waits for it only if the decision may turn on it.
     const measuresLater = this.#heldPort.handsOver || (event.type === 'output' && this.config.maxmemory === undefined);
     if (event.type !== 'ended') {

@@ -87,6 +87,7 @@ function stateSchema(today: Rules, step: number): v.GenericSchema<unknown, Lobby
     warnedAt: v.optional(moment, 0),
     freezer: v.optional(freezer, fresh.freezer),
     save: v.optional(v.nullable(v.object({ at: moment, over: flag })), null),
+    savingSince: v.optional(v.nullable(moment), null),
     cramped: v.optional(flag, false),
     evictedAt: v.optional(v.nullable(moment), null),
     bloated: v.optional(v.nullable(v.object({ limit: number, from: moment })), null),
